@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(tilemat VERSION 0.0.0 DESCRIPTION "Tiled matrix products for CUDA" LANGUAGES CXX)
+
+include(GNUInstallDirs)
+include(cmake/tilemat-requirements.cmake)
+find_package(CUDAToolkit 12.6 REQUIRED)
+
+add_library(tilemat INTERFACE)
+add_library(tilemat::tilemat ALIAS tilemat)
+target_include_directories(tilemat INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+tilemat_add_requirements(tilemat BUILD_INTERFACE)
+
+option(TILEMAT_INSTALL "Install tilemat's headers and package files" ${PROJECT_IS_TOP_LEVEL})
+if(TILEMAT_INSTALL)
+    include(cmake/install.cmake)
+endif()
+
+# As a subproject, or without BUILD_TESTING, there is nothing to build.
+if(PROJECT_IS_TOP_LEVEL)
+    option(BUILD_TESTING "Build the tests, the examples and the benchmark" ON)
+    if(BUILD_TESTING)
+        enable_language(CUDA)
+        enable_testing()
+        include(cmake/programs.cmake)
+        add_subdirectory(examples)
+        add_subdirectory(bench)
+        option(TILEMAT_TESTS "With BUILD_TESTING: build the tests, which need doctest" ON)
+        if(TILEMAT_TESTS)
+            add_subdirectory(tests)
+        endif()
+    endif()
+endif()

@@ -1,0 +1,37 @@
+// Whether a result is right.
+#pragma once
+
+#include <cmath>
+
+#include "types.hpp"
+
+namespace bench {
+
+/// How far a product of uniform(-1, 1) inputs may be from the exact one. A sum of K terms is off by
+/// about K roundings of numbers near 1, which is far less than the 0.25 of one lost term.
+struct Tolerance {
+    double absolute;
+    double relative;
+
+    Tolerance(const TypeInfo& type, Index k) : absolute(32 * type.sum_error * static_cast<double>(k)), relative(2 * type.output_error) {}
+};
+
+/// Totals over the elements of a result.
+struct Accuracy {
+    double squared_error = 0;
+    double squared_size = 0;
+    double wrong = 0;
+
+    TILEMAT_HOST_DEVICE void add(double value, double exact, const Tolerance& tolerance) {
+        const double error = std::fabs(value - exact);
+        squared_error += error * error;
+        squared_size += exact * exact;
+        if (!(error <= tolerance.absolute + tolerance.relative * std::fabs(exact))) ++wrong;  // NaN is wrong too
+    }
+
+    [[nodiscard]] bool is_right() const { return wrong == 0; }
+    /// ‖result - exact‖ / ‖exact‖
+    [[nodiscard]] double relative_error() const { return squared_error == 0 ? 0 : std::sqrt(squared_error / squared_size); }
+};
+
+}  // namespace bench

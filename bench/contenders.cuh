@@ -1,0 +1,93 @@
+// The ladder from naive to tuned, and the sweep of tiles, for one type and layout.
+#pragma once
+
+#include <sstream>
+#include <tuple>
+
+#include <tilemat/multiply.hpp>
+
+#include "contender.hpp"
+#include "tiles.hpp"
+
+namespace bench {
+
+/// The naive kernel with its indices the wrong way round: a warp runs down a column of C.
+template <class A, class B, class C>
+__global__ void uncoalesced_multiply(A a, B b, C c) {
+    using namespace tilemat::detail;
+    using T = AccumulatorOf<ValueOf<A>>;
+    const Index blocks_down = ceil_div<Index>(c.rows(), blockDim.x);
+    const Index row = blockIdx.x % blocks_down * blockDim.x + threadIdx.x;
+    const Index col = blockIdx.x / blocks_down * blockDim.y + threadIdx.y;
+    if (row >= c.rows() || col >= c.cols()) return;
+    T sum = 0;
+    for (Index k = 0; k < a.cols(); ++k) sum += convert<T>(a(row, k)) * convert<T>(b(k, col));
+    c(row, col) = convert<ValueOf<C>>(sum);
+}
+
+template <class Type, class LayoutA, class LayoutB>
+struct Contenders {
+    static auto views(const Shape& shape, const Buffers& buffers) {
+        using In = const typename Type::Input;
+        using Out = typename Type::Output;
+        return std::tuple(tilemat::MatrixView<In, LayoutA>(static_cast<In*>(buffers.a), shape.m, shape.k),
+                          tilemat::MatrixView<In, LayoutB>(static_cast<In*>(buffers.b), shape.k, shape.n),
+                          tilemat::MatrixView<Out>(static_cast<Out*>(buffers.c), shape.m, shape.n));
+    }
+
+    template <class... Choices>
+    static Contender with(const char* name) {
+        return {name,
+                [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
+                    const auto [a, b, c] = views(shape, buffers);
+                    tilemat::multiply<Choices...>(a, b, c, {.stream = stream});
+                },
+                [](const Shape& shape, const Buffers& buffers) {
+                    const auto [a, b, c] = views(shape, buffers);
+                    const tilemat::Plan plan = tilemat::explain<Choices...>(a, b, c);
+                    std::ostringstream text;
+                    text << plan.engine;
+                    if (plan.engine != tilemat::Engine::naive) text << ' ' << plan.tile;
+                    return text.str();
+                }};
+    }
+
+    static Contender uncoalesced() {
+        return {"uncoalesced",
+                [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
+                    const auto [a, b, c] = views(shape, buffers);
+                    const auto blocks = static_cast<unsigned>((shape.m + 31) / 32 * ((shape.n + 31) / 32));
+                    uncoalesced_multiply<<<blocks, dim3(32, 32), 0, stream>>>(a, b, c);
+                    tilemat::detail::check_cuda(cudaGetLastError(), "launching the uncoalesced kernel");
+                },
+                [](const Shape&, const Buffers&) { return "naive, with a warp down a column of C"; }};
+    }
+
+    static bool enrol(bool is_sweep, std::vector<Contender> contenders) {
+        const auto letter = [](bool is_row_major) { return is_row_major ? 'r' : 'c'; };
+        const std::string layout{letter(tilemat::detail::is_row_major<LayoutA>), letter(tilemat::detail::is_row_major<LayoutB>)};
+        return registry().emplace(std::tuple(Type::info.name, layout, is_sweep), std::move(contenders)).second;
+    }
+};
+
+template <class Type, class LayoutA, class LayoutB>
+bool enrol_ladder() {
+    using These = Contenders<Type, LayoutA, LayoutB>;
+    return These::enrol(false, {These::uncoalesced(),
+                                These::template with<tilemat::Naive>("naive"),
+                                These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
+                                These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
+                                These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded"),
+                                These::template with<>("default")});
+}
+
+template <class Type, class LayoutA, class LayoutB>
+bool enrol_tiles() {
+    using These = Contenders<Type, LayoutA, LayoutB>;
+    return []<class... Tiles>(std::tuple<Tiles...>*) {
+        return These::enrol(true, {These::template with<tilemat::Naive>("naive"), These::template with<Tiles>("tile")...,
+                                   These::template with<>("default")});
+    }(static_cast<SweptTiles*>(nullptr));
+}
+
+}  // namespace bench

@@ -1,0 +1,13 @@
+// The rival.
+#pragma once
+
+#include <vector>
+
+#include "contender.hpp"
+
+namespace bench {
+
+/// The kernels that cuBLASLt's heuristic likes best for the task, with a 64 MiB workspace; none if it refuses.
+std::vector<Contender> cublas_candidates(const Task& task);
+
+}  // namespace bench

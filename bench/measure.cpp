@@ -1,0 +1,143 @@
+#include "measure.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+#include <memory>
+
+#include "cublas.hpp"
+#include "workspace.hpp"
+
+namespace bench {
+namespace {
+
+using tilemat::detail::check_cuda;
+
+constexpr int rounds = 15;
+constexpr int fewest_rounds = 3;
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+
+template <class Handle, class Create>
+Owned<Handle> create(Create make, cudaError_t (*destroy)(Handle)) {
+    Handle handle = nullptr;
+    check_cuda(make(&handle), "setting up a measurement");
+    return {handle, destroy};
+}
+
+/// A contender's products over all the sets of buffers, as a graph, so that no launch cost is timed.
+class Replay {
+public:
+    Replay(const Contender& contender, const Shape& shape, const std::vector<Buffers>& sets) {
+        // Outside a capture first, so that lazy loading and a refusal both happen here.
+        contender.multiply(shape, sets.front(), stream_.get());
+        const auto record = [&](std::size_t count) {
+            check_cuda(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeGlobal), "capturing a graph");
+            for (std::size_t i = 0; i < count; ++i) contender.multiply(shape, sets[i % sets.size()], stream_.get());
+            const auto graph = create([&](cudaGraph_t* out) { return cudaStreamEndCapture(stream_.get(), out); }, cudaGraphDestroy);
+            graph_ = create([&](cudaGraphExec_t* out) { return cudaGraphInstantiate(out, graph.get()); }, cudaGraphExecDestroy);
+            products_ = static_cast<double>(count);
+        };
+        record(sets.size());
+        estimate_ = seconds_each(0);
+        // Long enough to hide the gap between two replays.
+        const auto repeats = static_cast<std::size_t>(std::min(2e-3 / estimate_, 1024.0) / products_);
+        if (repeats > 1) record(sets.size() * repeats);
+    }
+
+    /// The time of one product, over a run of about `duration`, and of at least one replay.
+    double seconds_each(double duration) {
+        const int replays = static_cast<int>(std::max(1.0, std::round(duration / replay_seconds())));
+        check_cuda(cudaEventRecord(start_.get(), stream_.get()), "timing");
+        for (int i = 0; i < replays; ++i) check_cuda(cudaGraphLaunch(graph_.get(), stream_.get()), "replaying a graph");
+        check_cuda(cudaEventRecord(stop_.get(), stream_.get()), "timing");
+        check_cuda(cudaEventSynchronize(stop_.get()), "running a kernel");
+        float milliseconds = 0;
+        check_cuda(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "timing");
+        return milliseconds * 1e-3 / replays / products_;
+    }
+
+    [[nodiscard]] double replay_seconds() const { return estimate_ * products_; }
+
+private:
+    static Owned<cudaEvent_t> event() { return create([](cudaEvent_t* out) { return cudaEventCreate(out); }, cudaEventDestroy); }
+
+    Owned<cudaStream_t> stream_ = create(cudaStreamCreate, cudaStreamDestroy);
+    Owned<cudaEvent_t> start_ = event();
+    Owned<cudaEvent_t> stop_ = event();
+    Owned<cudaGraphExec_t> graph_{nullptr, cudaGraphExecDestroy};
+    double products_ = 1;
+    double estimate_ = 1;
+};
+
+/// The contenders take turns, so that all meet the same clocks and the same heat. Each turn starts
+/// untimed, so that a contender runs at the power that it draws and not at its neighbour's.
+std::vector<double> race(std::vector<Replay>& replays, double seconds, int round_count) {
+    std::vector<std::vector<double>> samples(replays.size());
+    const double turn = seconds / round_count;
+    for (int round = 0; round < round_count; ++round) {
+        std::cerr << '.';
+        for (std::size_t i = 0; i < replays.size(); ++i) {
+            const double shortest = replays[i].replay_seconds();
+            if (round >= fewest_rounds && shortest * round > 2 * seconds) continue;
+            if (shortest < turn) replays[i].seconds_each(turn / 3);
+            samples[i].push_back(replays[i].seconds_each(turn * 2 / 3));
+        }
+    }
+    std::vector<double> medians;
+    for (std::vector<double>& times : samples) {
+        std::sort(times.begin(), times.end());
+        medians.push_back(times[times.size() / 2]);
+    }
+    return medians;
+}
+
+/// Leaves out, with a message, those that cannot run here, such as a tile too big for this GPU.
+std::vector<Replay> replays_of(std::vector<Contender>& contenders, const Task& task, const Workspace& workspace) {
+    std::vector<Replay> replays;
+    std::vector<Contender> able;
+    for (const Contender& contender : contenders) {
+        try {
+            replays.emplace_back(contender, task.shape, workspace.sets());
+            able.push_back(contender);
+        } catch (const tilemat::CudaError&) {
+            throw;
+        } catch (const tilemat::Error& error) {
+            std::cerr << "\nskipped " << contender.name << ": " << error.what() << '\n';
+        }
+    }
+    contenders = std::move(able);
+    return replays;
+}
+
+}  // namespace
+
+std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas, double seconds) {
+    Workspace workspace(task);
+    std::vector<Replay> replays = replays_of(contenders, task, workspace);
+
+    // Finding cuBLASLt's best kernel also warms the GPU up; a short burst would read too fast.
+    std::vector<Contender> rivals = with_cublas ? cublas_candidates(task) : std::vector<Contender>{};
+    std::vector<Replay> rival_replays = replays_of(rivals, task, workspace);
+    if (!rivals.empty()) {
+        const std::vector<double> times = race(rival_replays, 2 * seconds / static_cast<double>(rivals.size()), 5);
+        const auto best = std::min_element(times.begin(), times.end()) - times.begin();
+        contenders.push_back(rivals[best]);
+        replays.push_back(std::move(rival_replays[best]));
+    } else if (!replays.empty()) {
+        replays.back().seconds_each(2 * seconds);
+    }
+
+    const std::vector<double> times = race(replays, seconds, rounds);
+    std::vector<Measurement> measurements;
+    for (std::size_t i = 0; i < contenders.size(); ++i) {
+        workspace.spoil_outputs();
+        replays[i].seconds_each(0);
+        measurements.push_back({contenders[i].name, contenders[i].describe(task.shape, workspace.sets().front()), times[i],
+                                workspace.check_outputs()});
+    }
+    return measurements;
+}
+
+}  // namespace bench

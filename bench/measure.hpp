@@ -1,0 +1,23 @@
+// Times contenders against each other.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "accuracy.hpp"
+#include "contender.hpp"
+
+namespace bench {
+
+struct Measurement {
+    std::string contender;
+    std::string kernel;
+    /// The median time of one product.
+    double seconds;
+    Accuracy accuracy;
+};
+
+/// Times each contender for about `seconds`, and the best of cuBLASLt's kernels last if `with_cublas`.
+std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas, double seconds);
+
+}  // namespace bench

@@ -1,0 +1,33 @@
+// The benchmark's table and its CSV file.
+#pragma once
+
+#include <cstdio>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "measure.hpp"
+
+namespace bench {
+
+class Report {
+public:
+    /// Refuses a `csv` that exists. An empty name means no file.
+    Report(std::string gpu, const std::string& csv);
+
+    void add(const Task& task, const std::vector<Measurement>& measurements);
+    /// Prints the default kernel's ratios to cuBLASLt, for each type.
+    void summarise() const;
+    [[nodiscard]] bool all_right() const { return all_right_; }
+
+private:
+    std::string gpu_;
+    std::unique_ptr<std::FILE, int (*)(std::FILE*)> csv_{nullptr, std::fclose};
+    std::map<std::string_view, std::vector<double>> ratios_;
+    bool all_right_ = true;
+};
+
+std::string title_of(const Task& task);
+
+}  // namespace bench

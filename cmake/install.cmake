@@ -1,0 +1,12 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/tilemat)
+write_basic_package_version_file(tilemat-config-version.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+
+install(DIRECTORY include/tilemat TYPE INCLUDE)
+install(TARGETS tilemat EXPORT tilemat-targets)
+install(EXPORT tilemat-targets NAMESPACE tilemat:: DESTINATION ${package_dir})
+install(FILES cmake/tilemat-config.cmake cmake/tilemat-requirements.cmake
+              ${PROJECT_BINARY_DIR}/tilemat-config-version.cmake
+        DESTINATION ${package_dir})
+install(FILES LICENSE TYPE DOC)

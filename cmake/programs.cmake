@@ -1,0 +1,41 @@
+# How tilemat's own programs are built: for which GPUs, and with which warnings.
+
+set(TILEMAT_ARCHITECTURES "" CACHE STRING "GPUs to build for, as in CUDA_ARCHITECTURES; empty to detect them")
+option(TILEMAT_WARNINGS_AS_ERRORS "Make every compiler warning an error" OFF)
+
+# One of each kind of kernel: no cp.async, cp.async, Hopper's own instructions, and the newest.
+set(tilemat_known_architectures 90a-real 75-real 80)
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(APPEND tilemat_known_architectures 120-real)
+endif()
+
+if(TILEMAT_ARCHITECTURES)
+    set(tilemat_architectures ${TILEMAT_ARCHITECTURES})
+    set(tilemat_test_architectures ${tilemat_architectures})
+elseif(CMAKE_CUDA_ARCHITECTURES_NATIVE MATCHES "^[0-9]")
+    # `native` would give plain sm_90, which lacks Hopper's tensor core instructions.
+    list(TRANSFORM CMAKE_CUDA_ARCHITECTURES_NATIVE REPLACE "^90(-real)?$" 90a-real OUTPUT_VARIABLE tilemat_architectures)
+    set(tilemat_test_architectures ${tilemat_architectures})
+else()
+    set(tilemat_architectures ${tilemat_known_architectures})
+    list(GET tilemat_architectures 0 tilemat_test_architectures)
+endif()
+message(STATUS "Building for ${tilemat_architectures}")
+
+set(tilemat_host_warnings -Wall -Wextra -Wshadow)
+set(tilemat_cuda_warnings "")
+if(TILEMAT_WARNINGS_AS_ERRORS)
+    list(APPEND tilemat_host_warnings -Werror)
+    list(APPEND tilemat_cuda_warnings --Werror=all-warnings)
+endif()
+list(JOIN tilemat_host_warnings "," joined)
+list(APPEND tilemat_cuda_warnings -Xcompiler=${joined})
+
+# tilemat_program(<target> <architectures>...)
+function(tilemat_program target)
+    target_link_libraries(${target} PRIVATE tilemat::tilemat)
+    target_compile_options(${target} PRIVATE
+        "$<$<COMPILE_LANGUAGE:CXX>:${tilemat_host_warnings};-Wpedantic>"
+        "$<$<COMPILE_LANGUAGE:CUDA>:${tilemat_cuda_warnings}>")
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${ARGN}" CXX_EXTENSIONS OFF)
+endfunction()

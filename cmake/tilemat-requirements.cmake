@@ -1,0 +1,18 @@
+# Gives the target C++20 and the CUDA runtime. What that takes depends on the user's CMake, so the
+# installed package runs this again and does not record the result.
+#
+# `scope` is a generator expression that wraps each requirement: BUILD_INTERFACE, or 1 for always.
+function(tilemat_add_requirements target scope)
+    target_compile_features(${target} INTERFACE $<${scope}:cxx_std_20>)
+    if(CMAKE_VERSION VERSION_LESS 3.25.2) # which has no cuda_std_20 for nvcc
+        target_compile_options(${target} INTERFACE $<${scope}:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
+    else()
+        target_compile_features(${target} INTERFACE $<${scope}:cuda_std_20>)
+    endif()
+
+    # The runtime that the user's own target asks for, so that a program never gets two.
+    set(kind $<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>)
+    set(static_or_none $<IF:$<STREQUAL:${kind},NONE>,CUDA::toolkit,CUDA::cudart_static>)
+    target_link_libraries(${target} INTERFACE
+        $<${scope}:$<IF:$<STREQUAL:${kind},SHARED>,CUDA::cudart,${static_or_none}>>)
+endfunction()

@@ -1,0 +1,11 @@
+# Each example checks its own result. Without a GPU, those that need one exit with 77: skipped.
+foreach(name demo first_product tiles epilogue)
+    add_executable(${name} ${name}.cu)
+    if(TILEMAT_TESTS)
+        tilemat_program(${name} ${tilemat_test_architectures})
+    else()
+        tilemat_program(${name} ${tilemat_architectures})
+    endif()
+    add_test(NAME example.${name} COMMAND ${name})
+    set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+endforeach()

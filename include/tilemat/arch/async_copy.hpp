@@ -1,0 +1,53 @@
+// cp.async: copies from global to shared memory that bypass the registers. From sm_80.
+#pragma once
+
+#include "tilemat/arch/hooks.hpp"
+
+namespace tilemat::detail::arch {
+
+/// The first compute capability, times ten, that has these instructions.
+inline constexpr int async_copy_capability = 80;
+
+#ifdef __CUDA_ARCH__
+__device__ __forceinline__ unsigned shared_address(const void* pointer) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+#endif
+
+/// Starts copying 4, 8 or 16 bytes. Unless `wanted`, it reads nothing and writes zeros.
+template <int Bytes>
+TILEMAT_INLINE void copy_async(void* shared, const void* global, bool wanted, [[maybe_unused]] Site site) {
+#ifdef __CUDA_ARCH__
+    // Only 16-byte copies may skip L1. Narrow ones need it, since neighbours share their sectors.
+    if constexpr (Bytes == 16) {
+        asm volatile("{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, skip; }"
+                     :: "r"(shared_address(shared)), "l"(global), "r"(static_cast<int>(wanted)));
+    } else {
+        asm volatile("{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, skip; }"
+                     :: "r"(shared_address(shared)), "l"(global), "r"(static_cast<int>(wanted)), "n"(Bytes));
+    }
+#else
+    hooks().copy_async(shared, wanted ? global : nullptr, Bytes, site);
+#endif
+}
+
+/// Closes the group of the copies that this thread has started since the last one.
+TILEMAT_INLINE void commit_copies() {
+#ifdef __CUDA_ARCH__
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#else
+    hooks().commit_copies();
+#endif
+}
+
+/// Waits until at most `Pending` of this thread's groups, the newest, are unfinished.
+template <int Pending>
+TILEMAT_INLINE void wait_for_copies() {
+#ifdef __CUDA_ARCH__
+    asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+#else
+    hooks().wait_for_copies(Pending);
+#endif
+}
+
+}  // namespace tilemat::detail::arch

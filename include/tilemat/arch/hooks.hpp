@@ -1,0 +1,49 @@
+// What the functions of arch/ do when they run on a CPU: they call the emulator through this.
+#pragma once
+
+#include <cstddef>
+
+#include "tilemat/core/error.hpp"
+
+namespace tilemat::detail::arch {
+
+/// A place in the source. As a default argument it names the caller, and on the GPU it costs nothing.
+struct Site {
+    const char* file;
+    int line;
+
+    TILEMAT_INLINE constexpr explicit Site(const char* file_name = __builtin_FILE(), int line_number = __builtin_LINE())
+        : file(file_name), line(line_number) {}
+};
+
+enum class Access : std::uint8_t { global_load, global_store, shared_load, shared_store };
+
+class Hooks {
+public:
+    virtual int thread_index() = 0;
+    virtual int block_index() = 0;
+    virtual std::byte* shared_memory() = 0;
+    virtual void sync_block(Site site) = 0;
+    /// Called before each load and store.
+    virtual void access(Access kind, const void* address, int bytes, Site site) = 0;
+    /// With a null `global`, writes zeros.
+    virtual void copy_async(void* shared, const void* global, int bytes, Site site) = 0;
+    virtual void commit_copies() = 0;
+    virtual void wait_for_copies(int pending_groups) = 0;
+
+    Hooks(const Hooks&) = delete;
+    Hooks& operator=(const Hooks&) = delete;
+
+protected:
+    Hooks() = default;
+    ~Hooks() = default;
+};
+
+inline thread_local Hooks* installed_hooks = nullptr;
+
+inline Hooks& hooks() {
+    if (installed_hooks == nullptr) fail("kernel code was called on the CPU outside the emulator");
+    return *installed_hooks;
+}
+
+}  // namespace tilemat::detail::arch

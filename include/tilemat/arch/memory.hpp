@@ -1,0 +1,68 @@
+// Loads and stores of one to sixteen bytes.
+#pragma once
+
+#include <cstring>
+
+#include "tilemat/arch/hooks.hpp"
+
+namespace tilemat::detail {
+
+/// Neighbouring elements that move as one access.
+template <class T, int Count>
+struct alignas(Count == 1 ? alignof(T) : sizeof(T) * Count) Pack {
+    T values[Count];
+
+    TILEMAT_INLINE T& operator[](int i) { return values[i]; }
+    TILEMAT_INLINE const T& operator[](int i) const { return values[i]; }
+};
+
+namespace arch {
+
+// Moving a Pack as plain words keeps it one instruction, which a copy element by element may not be.
+template <int Bytes>
+using Words = std::conditional_t<Bytes == 16, uint4, std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, unsigned, unsigned short>>>;
+
+/// A struct that is larger than its alignment moves in several accesses.
+template <class Moved>
+void report(Access kind, const void* address, Site site) {
+    for (std::size_t offset = 0; offset < sizeof(Moved); offset += alignof(Moved)) {
+        hooks().access(kind, static_cast<const std::byte*>(address) + offset, alignof(Moved), site);
+    }
+}
+
+template <int Count, class T>
+TILEMAT_INLINE Pack<T, Count> load([[maybe_unused]] Access kind, const T* address, [[maybe_unused]] Site site) {
+    Pack<T, Count> pack;
+#ifdef __CUDA_ARCH__
+    if constexpr (Count > 1 && sizeof(T) < 4) {
+        const auto words = *reinterpret_cast<const Words<sizeof(pack)>*>(address);
+        memcpy(static_cast<void*>(&pack), &words, sizeof(pack));
+    } else {
+        pack = *reinterpret_cast<const Pack<T, Count>*>(address);
+    }
+#else
+    report<Pack<T, Count>>(kind, address, site);
+    std::memcpy(static_cast<void*>(&pack), address, sizeof(pack));
+#endif
+    return pack;
+}
+
+template <int Count, class T>
+TILEMAT_INLINE void store([[maybe_unused]] Access kind, T* address, const Pack<T, Count>& pack,
+                          [[maybe_unused]] Site site) {
+#ifdef __CUDA_ARCH__
+    if constexpr (Count > 1 && sizeof(T) < 4) {
+        Words<sizeof(pack)> words;
+        memcpy(&words, &pack, sizeof(pack));
+        *reinterpret_cast<Words<sizeof(pack)>*>(address) = words;
+    } else {
+        *reinterpret_cast<Pack<T, Count>*>(address) = pack;
+    }
+#else
+    report<Pack<T, Count>>(kind, address, site);
+    std::memcpy(static_cast<void*>(address), &pack, sizeof(pack));
+#endif
+}
+
+}  // namespace arch
+}  // namespace tilemat::detail

@@ -1,0 +1,130 @@
+// From sums to C: scaling, the user's function, conversion, and coalesced stores.
+#pragma once
+
+#include "tilemat/arch/thread.hpp"
+#include "tilemat/block/global.hpp"
+#include "tilemat/block/scheduler.hpp"
+#include "tilemat/block/shared_tile.hpp"
+#include "tilemat/block/thread_grid.hpp"
+
+namespace tilemat::detail {
+
+/// The old values of `Width` neighbours in a row of C, which are read only if beta asks for them.
+template <int Width, class Problem, class View>
+TILEMAT_INLINE Pack<typename Problem::Output, Width> load_old(const Problem& problem, const View& c, Index row, Index col,
+                                                              arch::Site site = arch::Site()) {
+    if (problem.scaling.reads_output()) return load<Width>(c, row, col, site);
+    return {};
+}
+
+/// Finishes `Width` neighbours in a row of C.
+template <int Width, class Problem, class View>
+TILEMAT_INLINE void store_results(const Problem& problem, const View& c, Index row, Index col,
+                                  const typename Problem::Accumulator* sums, Pack<typename Problem::Output, Width> old,
+                                  arch::Site site = arch::Site()) {
+    TILEMAT_UNROLL
+    for (int i = 0; i < Width; ++i) old[i] = problem.result(sums[i], old[i], row, col + i);
+    store(c, row, col, old, site);
+}
+
+/// The sums leave through shared memory a slab at a time: slab i holds the i-th row of every thread.
+/// Whole rows then go out together however the threads held them and however C is aligned, and the
+/// user's function is compiled for one row of registers, not for all.
+struct SlabMap {
+    ThreadGrid grid;
+    int element_size;
+
+    [[nodiscard]] constexpr int conflicts(int padding) const {
+        const int pitch = grid.cols.extent() + padding;
+        return store_conflicts(grid.access(0, grid.cols.width * element_size, [&](int thread) {
+            return (grid.row_owner(thread) * pitch + grid.cols.first_of(grid.col_owner(thread))) * element_size;
+        }));
+    }
+
+    [[nodiscard]] constexpr int padding() const {
+        const int step = vector_bytes / element_size;
+        int best = 0;
+        for (int padding = step; padding * element_size < bank_count * bank_bytes && conflicts(best) > 0; padding += step) {
+            if (conflicts(padding) < conflicts(best)) best = padding;
+        }
+        return best;
+    }
+
+    [[nodiscard]] constexpr Index bytes() const {
+        return Index{grid.rows.owners} * (grid.cols.extent() + padding()) * element_size;
+    }
+};
+
+/// Writes a block's tile of C from the registers that `Shape::grid()` describes.
+template <class Problem, class Shape>
+class TileEpilogue {
+    using T = typename Problem::Accumulator;
+    using Output = typename Problem::Output;
+    static constexpr int rows = Shape::grid().rows.count;
+    static constexpr int cols = Shape::grid().cols.count;
+    static constexpr int slab_padding = SlabMap{Shape::grid(), size_of<T>}.padding();
+    using Slab = SharedTile<T, Shape::grid().rows.owners, Shape::grid().cols.extent(), RowMajor, slab_padding>;
+    static constexpr int vector_width =
+        vector_bytes % sizeof(Output) == 0 ? widest_access(Slab::cols, size_of<Output>) : 1;
+
+public:
+    /// All of the block's threads call this, with shared memory free. `is_aligned` promises that
+    /// every row of C starts and ends at a vector.
+    static TILEMAT_INLINE void run(const Problem& problem, const TilePlace& place, const T (&sums)[rows][cols], bool is_aligned) {
+        constexpr ThreadGrid grid = Shape::grid();
+        const Slab slab(arch::shared_memory());
+        const int slab_row = grid.row_owner(arch::thread_index());
+        const int first_col = grid.cols.first_of(grid.col_owner(arch::thread_index()));
+        TILEMAT_NO_UNROLL
+        for (int turn = 0; turn < rows; ++turn) {
+            TILEMAT_UNROLL
+            for (int i = 0; i < rows; ++i) {
+                if (i != turn) continue;  // registers cannot be indexed at run time
+                TILEMAT_UNROLL
+                for (int j = 0; j < cols; j += grid.cols.width) {
+                    T values[grid.cols.width];
+                    TILEMAT_UNROLL
+                    for (int x = 0; x < grid.cols.width; ++x) values[x] = problem.scaling.early(sums[i][j + x]);
+                    slab.template store<grid.cols.width>(slab_row, first_col + grid.cols.step_to(j), values);
+                }
+            }
+            arch::sync_block();
+            const Index first_row = place.row + grid.rows.step_to(turn);
+            if (is_aligned) write_slab<vector_width>(problem, place, first_row, slab);
+            else write_slab<1>(problem, place, first_row, slab);
+            arch::sync_block();
+        }
+    }
+
+private:
+    template <int Width>
+    static TILEMAT_INLINE void write_slab(const Problem& problem, const TilePlace& place, Index first_row, const Slab& slab) {
+        constexpr ThreadGrid grid = Shape::grid();
+        constexpr int chunks_in_row = Slab::cols / Width;
+        // A few chunks at a time, so that their reads of C overlap.
+        constexpr int group = smaller(ceil_div(cols, Width), 4);
+        const auto c = problem.c[place.entry];
+        TILEMAT_NO_UNROLL
+        for (int first = arch::thread_index(); first < Slab::rows * chunks_in_row; first += group * grid.threads()) {
+            const auto for_each_chunk = [&](auto action) {
+                TILEMAT_UNROLL
+                for (int i = 0; i < group; ++i) {
+                    const int slab_row = (first + i * grid.threads()) / chunks_in_row;
+                    const int slab_col = (first + i * grid.threads()) % chunks_in_row * Width;
+                    const Index row = first_row + grid.rows.first_of(slab_row);
+                    const Index col = place.col + slab_col;
+                    if (slab_row < Slab::rows && row < c.rows() && col < c.cols()) action(i, slab_row, slab_col, row, col);
+                }
+            };
+            Pack<Output, Width> old[group] = {};
+            for_each_chunk([&](int i, int, int, Index row, Index col) { old[i] = load_old<Width>(problem, c, row, col); });
+            for_each_chunk([&](int i, int slab_row, int slab_col, Index row, Index col) {
+                T values[Width];
+                slab.template load<Width>(slab_row, slab_col, values);
+                store_results<Width>(problem, c, row, col, values, old[i]);
+            });
+        }
+    }
+};
+
+}  // namespace tilemat::detail

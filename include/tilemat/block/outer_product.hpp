@@ -1,0 +1,72 @@
+// The arithmetic of the CUDA cores: each thread adds outer products to its own tile of registers.
+#pragma once
+
+#include "tilemat/arch/thread.hpp"
+#include "tilemat/block/thread_grid.hpp"
+
+#ifndef XORDER
+#define XORDER 0
+#endif
+
+namespace tilemat::detail {
+
+/// `Shape::grid()` is the ThreadGrid. A slice is one value of k.
+template <class Operations, class Shape>
+class OuterProduct {
+    using T = typename Operations::Value;
+    static constexpr int rows = Shape::grid().rows.count;
+    static constexpr int cols = Shape::grid().cols.count;
+
+public:
+    static constexpr int slice_depth = 1;
+
+    struct Fragments {
+        T a[rows];
+        T b[cols];
+    };
+
+    T sums[rows][cols];
+
+    TILEMAT_INLINE OuterProduct()
+        : first_row_(Shape::grid().rows.first_of(Shape::grid().row_owner(arch::thread_index()))),
+          first_col_(Shape::grid().cols.first_of(Shape::grid().col_owner(arch::thread_index()))) {
+        TILEMAT_UNROLL
+        for (int i = 0; i < rows * cols; ++i) sums[i / cols][i % cols] = Operations::zero();
+    }
+
+    template <class TileA, class TileB>
+    [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k, arch::Site site = arch::Site()) const {
+        constexpr ThreadGrid grid = Shape::grid();
+        Fragments fragments;
+        TILEMAT_UNROLL
+        for (int i = 0; i < rows; i += grid.rows.width) {
+            a.template load<grid.rows.width>(k, first_row_ + grid.rows.step_to(i), &fragments.a[i], site);
+        }
+        TILEMAT_UNROLL
+        for (int j = 0; j < cols; j += grid.cols.width) {
+            b.template load<grid.cols.width>(k, first_col_ + grid.cols.step_to(j), &fragments.b[j], site);
+        }
+        return fragments;
+    }
+
+    /// Goes to and fro, so that each instruction shares an operand with the one before. The register
+    /// file delivers two operands a cycle; the third has to be the reused one.
+    TILEMAT_INLINE void accumulate(const Fragments& fragments) {
+        constexpr bool by_rows = rows > cols;
+        constexpr int inner = by_rows ? cols : rows;
+        TILEMAT_UNROLL
+        for (int n = 0; n < rows * cols; ++n) {
+            const int outer = n / inner;
+            const int place = (XORDER & 2) || outer % 2 == 0 ? n % inner : inner - 1 - n % inner;
+            const int i = by_rows ? outer : place;
+            const int j = by_rows ? place : outer;
+            sums[i][j] = Operations::accumulate(sums[i][j], fragments.a[i], fragments.b[j]);
+        }
+    }
+
+private:
+    int first_row_;
+    int first_col_;
+};
+
+}  // namespace tilemat::detail

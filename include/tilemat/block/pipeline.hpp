@@ -1,0 +1,130 @@
+// The main loop: while one stage of shared memory is multiplied, the others are being filled.
+#pragma once
+
+#include "tilemat/block/tile_stream.hpp"
+
+#ifndef XPARTS
+#define XPARTS 99
+#endif
+#ifndef XFIRST
+#define XFIRST (Slices / 2)
+#endif
+#ifndef XSP
+#define XSP 99
+#endif
+
+namespace tilemat::detail {
+
+/// Both inputs of a block, and the ring of `Stages` pairs of shared tiles that they flow through.
+template <class Problem, class TileA, class TileB, int Threads, int WidthA, int WidthB, int Stages, int Capability>
+class Pipeline {
+    template <class Layout, class Shared, int Width>
+    using Stream = TileStream<typename Problem::Input, Layout, Shared, Threads, Width, Capability>;
+    static constexpr int stage_bytes = TileA::bytes + TileB::bytes;
+    static constexpr bool has_async_copies = Capability >= arch::async_copy_capability;
+
+public:
+    TILEMAT_INLINE Pipeline(const Problem& problem, Nested entry, Index first_row, Index first_col)
+        : a_(problem.a[entry], problem.k, first_row),
+          b_(problem.b[entry], problem.k, first_col),
+          steps_(ceil_div<Index>(problem.k.size(), TileA::rows)) {}
+
+    /// Feeds all of K, which must not be empty, to `math`. Shared memory is free again on return.
+    template <class Math>
+    TILEMAT_INLINE void run(Math& math) {
+        const auto zero = Problem::Operations::zero();
+        a_.send_first(tile_a(0), steps_, zero);
+        b_.send_first(tile_b(0), steps_, zero);
+        commit();
+        if constexpr (Stages == 1) take_turns(math);
+        else overlap(math);
+    }
+
+private:
+    template <class Math>
+    TILEMAT_INLINE void take_turns(Math& math) {
+        for (Index step = 0; step < steps_; ++step) {
+            if (step > 0) fill(0, steps_ - step);
+            wait_until_pending<0>();
+            TILEMAT_UNROLL
+            for (int k = 0; k < TileA::rows; k += Math::slice_depth) math.accumulate(math.load(tile_a(0), tile_b(0), k));
+            arch::sync_block();
+        }
+    }
+
+    /// Fragments are loaded a slice ahead, across the barrier too, so no thread waits for shared
+    /// memory. Copies are spread over the slices, so that they never queue up.
+    template <class Math>
+    TILEMAT_INLINE void overlap(Math& math) {
+        constexpr int slices = TileA::rows / Math::slice_depth;
+        TILEMAT_NO_UNROLL
+        for (int stage = 1; stage < Stages - 1; ++stage) fill(stage * stage_bytes, steps_ - stage);
+        wait_until_pending<Stages - 2>();
+
+        int reading = 0;
+        int writing = (Stages - 1) * stage_bytes;
+        auto fragments = math.load(tile_a(reading), tile_b(reading), 0);
+        TILEMAT_NO_UNROLL
+        for (Index left = steps_; left > 0; --left) {
+            advance(left - (Stages - 1));
+            TILEMAT_UNROLL
+            for (int slice = 0; slice < slices; ++slice) {
+                send_share<slices>(a_, tile_a(writing), slice);
+                send_share<slices>(b_, tile_b(writing), slice);
+                if (slice == slices - 1) {
+                    commit();
+                    wait_until_pending<Stages - 2>();
+                    writing = reading;
+                    reading = reading == (Stages - 1) * stage_bytes ? 0 : reading + stage_bytes;
+                }
+                const auto next = math.load(tile_a(reading), tile_b(reading), (slice + 1) % slices * Math::slice_depth);
+                math.accumulate(fragments);
+                fragments = next;
+            }
+        }
+        wait_until_pending<0>();
+    }
+
+    // A stage is known by its offset in bytes.
+    static TILEMAT_INLINE TileA tile_a(int stage) { return TileA(arch::shared_memory() + stage); }
+    static TILEMAT_INLINE TileB tile_b(int stage) { return TileB(arch::shared_memory() + stage + TileA::bytes); }
+
+    /// Asynchronous copies start early, the more so if they must land within the step. Stores from
+    /// registers come late, which leaves their loads the most time wherever the compiler puts those.
+    template <int Slices, class Input, class Shared>
+    static TILEMAT_INLINE void send_share(Input& input, const Shared& tile, int slice, arch::Site site = arch::Site()) {
+        constexpr int first = Input::is_async ? 0 : XFIRST;
+        constexpr int span = larger(!Input::is_async ? Slices - 1 - first : Stages > 2 ? Slices - 1 : Slices / 2, 1);
+        constexpr int every = ceil_div(span, Input::is_async ? XPARTS : XSP);
+        if (slice >= first && slice < first + span && (slice - first) % every == 0) input.send(tile, (slice - first) / every, ceil_div(span, every), site);
+    }
+
+    TILEMAT_INLINE void advance(Index unsent) {
+        a_.advance(unsent);
+        b_.advance(unsent);
+    }
+
+    TILEMAT_INLINE void fill(int stage, Index unsent) {
+        advance(unsent);
+        a_.send(tile_a(stage), 0, 1);
+        b_.send(tile_b(stage), 0, 1);
+        commit();
+    }
+
+    static TILEMAT_INLINE void commit() {
+        if constexpr (has_async_copies) arch::commit_copies();
+    }
+
+    /// Returns when the whole block's copies have landed, but for the newest `Steps` steps.
+    template <int Steps>
+    static TILEMAT_INLINE void wait_until_pending(arch::Site site = arch::Site()) {
+        if constexpr (has_async_copies) arch::wait_for_copies<Steps>();
+        arch::sync_block(site);
+    }
+
+    Stream<typename Problem::LayoutA, TileA, WidthA> a_;
+    Stream<typename Problem::LayoutB, TileB, WidthB> b_;
+    Index steps_;
+};
+
+}  // namespace tilemat::detail

@@ -1,0 +1,70 @@
+// Which thread owns which elements of a block's tile of C.
+#pragma once
+
+#include "tilemat/core/access_model.hpp"
+
+namespace tilemat::detail {
+
+/// How one side of the tile is dealt out. The lanes of a warp take turns at runs of `width`, so that
+/// they read neighbouring vectors. With 4 lanes, a width of 2 and a count of 4:
+///
+///     owner:  0 0 1 1 2 2 3 3 0 0 1 1 2 2 3 3 | 4 4 5 5 ...
+struct Axis {
+    int owners;
+    /// The owners that one warp has.
+    int lanes;
+    /// The positions that each owner has.
+    int count;
+    int width;
+
+    [[nodiscard]] TILEMAT_INLINE constexpr int extent() const { return owners * count; }
+    // An owner's i-th position is first_of(owner) + step_to(i).
+    [[nodiscard]] TILEMAT_INLINE constexpr int first_of(int owner) const {
+        return owner / lanes * lanes * count + owner % lanes * width;
+    }
+    [[nodiscard]] TILEMAT_INLINE constexpr int step_to(int i) const { return i / width * lanes * width + i % width; }
+};
+
+struct ThreadGrid {
+    Axis rows;
+    Axis cols;
+    /// Whether each warp is a 4 x 8 or 8 x 4 patch in Z order, and not just 32 owners row by row:
+    ///
+    ///      0  2  4  6  8 10 12 14      Lanes then share their vector of A with the lane two away,
+    ///      1  3  5  7  9 11 13 15      and their vector of B with the next one. Shared memory serves
+    ///     16 18 20 22 24 26 28 30      such pairs in half the passes.
+    ///     17 19 21 23 25 27 29 31
+    bool z_order;
+
+    [[nodiscard]] TILEMAT_INLINE constexpr int threads() const { return rows.owners * cols.owners; }
+
+    [[nodiscard]] TILEMAT_INLINE constexpr int row_owner(int thread) const {
+        const int lane = thread % patch();
+        return thread / patch() / patches_across() * rows.lanes + (z_order ? z_place(lane, rows) : lane / cols.lanes);
+    }
+    [[nodiscard]] TILEMAT_INLINE constexpr int col_owner(int thread) const {
+        const int lane = thread % patch();
+        return thread / patch() % patches_across() * cols.lanes + (z_order ? z_place(lane, cols) : lane % cols.lanes);
+    }
+
+    /// One warp's access of `width` bytes, in which a thread's offset in bytes is `offset_of_thread`.
+    template <class Function>
+    [[nodiscard]] constexpr WarpAccess access(int warp, int width, Function offset_of_thread) const {
+        WarpAccess result{.offsets = {}, .width = width};
+        int thread = warp * warp_size;
+        for (Index& offset : result.offsets) {
+            offset = thread < threads() ? offset_of_thread(thread) : -1;
+            ++thread;
+        }
+        return result;
+    }
+
+private:
+    [[nodiscard]] TILEMAT_INLINE constexpr int patch() const { return rows.lanes * cols.lanes; }
+    [[nodiscard]] TILEMAT_INLINE constexpr int patches_across() const { return cols.owners / cols.lanes; }
+    static TILEMAT_INLINE constexpr int z_place(int lane, Axis axis) {
+        return axis.lanes == 8 ? lane / 2 % 8 : lane % 2 + lane / 16 * 2;
+    }
+};
+
+}  // namespace tilemat::detail

@@ -1,0 +1,79 @@
+// The pair of operations that a product is made of, and the scaling by alpha and beta.
+#pragma once
+
+#include <cmath>
+#include <type_traits>
+
+#include "tilemat/core/element.hpp"
+
+namespace tilemat::detail {
+
+/// a·b + c. Floats round once, whatever the compiler's flags; integers wrap round.
+template <class T>
+TILEMAT_INLINE T multiply_add(T a, T b, T c) {
+    if constexpr (std::is_integral_v<T>) {
+        using Bits = std::make_unsigned_t<T>;
+        return static_cast<T>(static_cast<Bits>(a) * static_cast<Bits>(b) + static_cast<Bits>(c));
+    } else {
+        return std::fma(a, b, c);
+    }
+}
+
+/// Ordinary arithmetic. Kernels know a pair of operations only through these members.
+template <class T>
+struct PlusTimes {
+    using Value = T;
+    /// Whether a·b = b·a.
+    static constexpr bool commutes = true;
+    /// The empty sum, which also pads a ragged K.
+    static TILEMAT_INLINE T zero() { return T{0}; }
+    static TILEMAT_INLINE T accumulate(T sum, T a, T b) { return multiply_add(a, b, sum); }
+};
+
+/// The same operations for the transposed product, in which A and B have changed places.
+template <class Operations>
+struct Mirrored : Operations {
+    using Value = typename Operations::Value;
+    static TILEMAT_INLINE Value accumulate(Value sum, Value a, Value b) { return Operations::accumulate(sum, b, a); }
+};
+
+/// Holds alpha·sum: exactly, for integers, so that it saturates instead of wrapping.
+template <class Accumulator>
+using Scaled = std::conditional_t<std::is_integral_v<Accumulator>, std::int64_t, Accumulator>;
+
+/// Holds alpha·sum + beta·C without first rounding C to the accumulator's type.
+template <class Accumulator, class Output>
+using Blended =
+    std::conditional_t<std::is_integral_v<Accumulator>,
+                       std::conditional_t<std::is_integral_v<Output>, std::int64_t, double>,
+                       std::conditional_t<std::is_same_v<Output, double> || (std::is_integral_v<Output> && sizeof(Output) > 2),
+                                          double, Accumulator>>;
+
+template <class Accumulator>
+struct Scaling {
+    Accumulator alpha;
+    Accumulator beta;
+
+    [[nodiscard]] TILEMAT_INLINE bool reads_output() const { return beta != Accumulator{0}; }
+
+    /// Alpha is applied in one of two places. Floats get it here, straight from the registers: that
+    /// frees the compiler to put each sum in the register bank that suits the main loop, instead of
+    /// where a vector store would need it. Integers get it in `late`, where they can widen.
+    [[nodiscard]] TILEMAT_INLINE Accumulator early(Accumulator sum) const {
+        if constexpr (std::is_integral_v<Accumulator>) return sum;
+        else return alpha * sum;
+    }
+
+    [[nodiscard]] TILEMAT_INLINE Scaled<Accumulator> late(Accumulator value) const {
+        if constexpr (std::is_integral_v<Accumulator>) return Scaled<Accumulator>{alpha} * value;
+        else return value;
+    }
+
+    template <class Output>
+    [[nodiscard]] TILEMAT_INLINE Blended<Accumulator, Output> late(Accumulator value, Output old) const {
+        using Wide = Blended<Accumulator, Output>;
+        return multiply_add(static_cast<Wide>(beta), convert<Wide>(old), static_cast<Wide>(late(value)));
+    }
+};
+
+}  // namespace tilemat::detail

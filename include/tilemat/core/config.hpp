@@ -1,0 +1,71 @@
+// The index type, the few macros, and integer helpers that host and device code share.
+#pragma once
+
+#include <cstdint>
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#ifdef __CUDACC__
+/// Marks a function that runs on the GPU and on the CPU. Plain C++ compilers see nothing.
+#define TILEMAT_HOST_DEVICE __host__ __device__
+#else
+#define TILEMAT_HOST_DEVICE
+#endif
+
+// Register arrays stay in registers only if every function and loop around them is flattened.
+// The CPU has no such need, and compiles much faster without.
+#ifdef __CUDA_ARCH__
+#define TILEMAT_INLINE __host__ __device__ __forceinline__
+#define TILEMAT_UNROLL _Pragma("unroll")
+#define TILEMAT_NO_UNROLL _Pragma("unroll 1")
+#else
+#define TILEMAT_INLINE TILEMAT_HOST_DEVICE inline
+#define TILEMAT_UNROLL
+#define TILEMAT_NO_UNROLL
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
+namespace tilemat {
+
+/// The type of every size, stride and coordinate.
+using Index = std::int64_t;
+
+namespace detail {
+
+inline constexpr int warp_size = 32;
+/// The widest access that one thread can make.
+inline constexpr int vector_bytes = 16;
+
+template <class T>
+inline constexpr int size_of = static_cast<int>(sizeof(T));
+
+// The standard library's versions of these cannot be called from device code.
+template <class T>
+TILEMAT_INLINE constexpr T smaller(T a, T b) {
+    return b < a ? b : a;
+}
+
+template <class T>
+TILEMAT_INLINE constexpr T larger(T a, T b) {
+    return a < b ? b : a;
+}
+
+template <class T>
+TILEMAT_INLINE constexpr T ceil_div(T a, T b) {
+    return (a + b - 1) / b;
+}
+
+template <class T>
+TILEMAT_INLINE constexpr T round_up(T a, T multiple) {
+    return ceil_div(a, multiple) * multiple;
+}
+
+/// The largest power of two that divides `n`, up to `limit`, which is one too.
+TILEMAT_INLINE constexpr int power_of_two_in(int n, int limit) {
+    return n == 0 ? limit : smaller(n & -n, limit);
+}
+
+template <class... Ts>
+struct List {};
+
+}  // namespace detail
+}  // namespace tilemat

@@ -1,0 +1,84 @@
+// The element types, what they accumulate in, and the one conversion between them.
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "tilemat/core/config.hpp"
+
+namespace tilemat::detail {
+
+template <class T, class... Ts>
+inline constexpr bool is_one_of = (std::is_same_v<T, Ts> || ...);
+
+template <class T>
+inline constexpr bool is_narrow_float = is_one_of<T, __half, __nv_bfloat16>;
+
+/// Whether A and B may have this element type. C may have any.
+template <class T>
+inline constexpr bool is_input = is_narrow_float<T> || is_one_of<T, float, double, std::int8_t, std::int32_t>;
+
+/// Whether beta can scale it.
+template <class T>
+inline constexpr bool is_number = is_narrow_float<T> || std::is_constructible_v<double, T>;
+
+template <class T>
+using AccumulatorOf =
+    std::conditional_t<is_narrow_float<T>, float, std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, T>>;
+
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+template <class T>
+inline constexpr T highest = std::numeric_limits<T>::max();
+
+// Named intrinsics throughout: PyTorch builds with the 16-bit types' own conversions switched off.
+TILEMAT_INLINE float widen(__half x) { return __half2float(x); }
+TILEMAT_INLINE float widen(__nv_bfloat16 x) { return __bfloat162float(x); }
+
+/// Everything but float goes through double, which holds it exactly, so there is one rounding.
+template <class To, class From>
+TILEMAT_INLINE To to_narrow_float(From x) {
+    if constexpr (std::is_same_v<To, __half>) {
+        if constexpr (std::is_same_v<From, float>) return __float2half_rn(x);
+        else return __double2half(static_cast<double>(x));
+    } else {
+        if constexpr (std::is_same_v<From, float>) return __float2bfloat16_rn(x);
+        else return __double2bfloat16(static_cast<double>(x));
+    }
+}
+
+template <class To, class From>
+TILEMAT_INLINE To to_integer(From x) {
+    if constexpr (std::is_floating_point_v<From>) {
+        const From whole = std::rint(x);
+        if (whole >= static_cast<From>(highest<To>)) return highest<To>;
+        if (whole > static_cast<From>(lowest<To>)) return static_cast<To>(whole);
+        return whole <= static_cast<From>(lowest<To>) ? lowest<To> : To{0};  // only NaN fails every test
+    } else {
+        if constexpr (static_cast<std::intmax_t>(lowest<From>) < static_cast<std::intmax_t>(lowest<To>)) {
+            x = larger(x, static_cast<From>(lowest<To>));
+        }
+        if constexpr (static_cast<std::uintmax_t>(highest<From>) > static_cast<std::uintmax_t>(highest<To>)) {
+            x = smaller(x, static_cast<From>(highest<To>));
+        }
+        return static_cast<To>(x);
+    }
+}
+
+/// Rounds to nearest, ties to even. Integers saturate, and take NaN as 0.
+template <class To, class From>
+TILEMAT_INLINE To convert(From x) {
+    if constexpr (std::is_same_v<To, From>) return x;
+    else if constexpr (is_narrow_float<From>) return convert<To>(widen(x));
+    else if constexpr (is_narrow_float<To>) return to_narrow_float<To>(x);
+    else if constexpr (std::is_same_v<To, bool>) return x != From{0};
+    else if constexpr (std::is_integral_v<To> && std::is_arithmetic_v<From>) return to_integer<To>(x);
+    else return static_cast<To>(x);
+}
+
+}  // namespace tilemat::detail

@@ -1,0 +1,63 @@
+// The bytes that a view covers, and the questions that are asked of them.
+#pragma once
+
+#include <cstdint>
+#include <numeric>
+
+#include "tilemat/core/view.hpp"
+
+namespace tilemat::detail {
+
+/// `lines` runs of `length` bytes, `pitch` bytes apart.
+struct Footprint {
+    Index start;
+    Index lines;
+    Index length;
+    Index pitch;
+
+    [[nodiscard]] constexpr bool empty() const { return lines == 0 || length == 0; }
+    [[nodiscard]] constexpr Index end() const { return start + (lines - 1) * pitch + length; }
+    /// The first line that ends after `address`; it may be past the last.
+    [[nodiscard]] constexpr Index first_line_past(Index address) const {
+        return address < start + length ? 0 : (address - start - length) / pitch + 1;
+    }
+    /// The largest power of two, up to a vector, at which every line starts and ends.
+    [[nodiscard]] constexpr int alignment() const {
+        return power_of_two_in(static_cast<int>((start | length | pitch) % vector_bytes), vector_bytes);
+    }
+};
+
+template <class View>
+Footprint footprint_of(const View& x) {
+    constexpr Index size = size_of<ValueOf<View>>;
+    const Index length = line_length(x) * size;
+    // A single line may have any leading dimension, and it means nothing.
+    return {reinterpret_cast<std::intptr_t>(x.data()), line_count(x), length, line_count(x) > 1 ? x.ld() * size : length};
+}
+
+/// Whether any byte is in both. Exact, so interleaved blocks of one matrix do not overlap.
+constexpr bool overlap(const Footprint& x, const Footprint& y) {
+    if (x.empty() || y.empty() || x.end() <= y.start || y.end() <= x.start) return false;
+    // Where x's lines fall among y's repeats with this period, so later lines bring nothing new.
+    const Index period = y.pitch / std::gcd(x.pitch, y.pitch);
+    const Index first = x.first_line_past(y.start);
+    for (Index line = first; line < x.lines && line <= first + period; ++line) {
+        const Index begin = x.start + line * x.pitch;
+        const Index other = y.first_line_past(begin);
+        if (other >= y.lines) return false;
+        if (y.start + other * y.pitch < begin + x.length) return true;
+    }
+    return false;
+}
+
+/// Throws unless the view's elements can be read or written at all.
+template <class View>
+void check_pointer(const View& x, const char* name) {
+    if (is_empty(x)) return;
+    if (x.data() == nullptr) fail(name, " is ", x.rows(), " x ", x.cols(), " but its pointer is null");
+    if (reinterpret_cast<std::uintptr_t>(x.data()) % alignof(ValueOf<View>) != 0) {
+        fail("the pointer of ", name, " is not aligned to its ", alignof(ValueOf<View>), "-byte elements");
+    }
+}
+
+}  // namespace tilemat::detail

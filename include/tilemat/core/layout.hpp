@@ -1,0 +1,55 @@
+// The tags that say how a matrix is laid out and where it lives.
+#pragma once
+
+#include <type_traits>
+
+#include "tilemat/core/config.hpp"
+
+namespace tilemat {
+
+/// The elements of a row are neighbours in memory.
+struct RowMajor {};
+/// The elements of a column are neighbours in memory.
+struct ColMajor {};
+
+/// Memory that the GPU reads.
+struct Device {};
+/// Memory that the CPU reads.
+struct Host {};
+
+namespace detail {
+
+template <class L>
+inline constexpr bool is_row_major = std::is_same_v<L, RowMajor>;
+template <class L>
+inline constexpr bool is_layout = is_row_major<L> || std::is_same_v<L, ColMajor>;
+template <class S>
+inline constexpr bool is_host = std::is_same_v<S, Host>;
+template <class S>
+inline constexpr bool is_space = is_host<S> || std::is_same_v<S, Device>;
+
+template <class L>
+using OtherLayout = std::conditional_t<is_row_major<L>, ColMajor, RowMajor>;
+
+// A *line* is a run of neighbours in memory: a row under RowMajor, a column under ColMajor.
+// Both functions serve for coordinates and for extents, and applied twice they undo themselves.
+
+/// Of a row and a column, the one that picks the line.
+template <class L, class I>
+TILEMAT_INLINE constexpr I across_lines(I row, I col) {
+    return is_row_major<L> ? row : col;
+}
+
+/// Of a row and a column, the one that runs along the line.
+template <class L, class I>
+TILEMAT_INLINE constexpr I along_line(I row, I col) {
+    return is_row_major<L> ? col : row;
+}
+
+template <class L, class I>
+TILEMAT_INLINE constexpr I offset_of(I row, I col, I ld) {
+    return across_lines<L>(row, col) * ld + along_line<L>(row, col);
+}
+
+}  // namespace detail
+}  // namespace tilemat

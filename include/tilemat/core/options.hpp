@@ -1,0 +1,49 @@
+// The run-time choices of a multiply.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <type_traits>
+
+#include "tilemat/core/element.hpp"
+#include "tilemat/core/error.hpp"
+
+namespace tilemat {
+
+namespace detail {
+/// A `T` that braces can set from any number that means the same: a double for a float, but no
+/// fraction for an integer.
+template <class T>
+class Scalar {
+public:
+    template <class U>
+        requires(std::is_integral_v<U> || (!std::is_integral_v<T> && (std::is_floating_point_v<U> || is_narrow_float<U>)))
+    Scalar(U value) : value_(convert<T>(value)) {
+        if constexpr (std::is_integral_v<T>) {
+            if (convert<U>(value_) != value) fail("the scalar ", value, " does not fit the accumulator's type");
+        }
+    }
+    operator T() const { return value_; }
+
+private:
+    T value_;
+};
+}  // namespace detail
+
+/// Device memory that the caller lends to one multiply at a time.
+struct Scratch {
+    void* data = nullptr;
+    std::size_t bytes = 0;
+};
+
+/// C = alpha·A·B + beta·C, on `stream`.
+template <class Accumulator>
+struct Options {
+    detail::Scalar<Accumulator> alpha = 1;
+    detail::Scalar<Accumulator> beta = 0;
+    cudaStream_t stream = nullptr;
+    Scratch scratch = {};
+};
+
+}  // namespace tilemat

@@ -1,0 +1,185 @@
+// Matrix: a dense matrix that owns its memory, and the functions that make one from another.
+#pragma once
+
+#include <initializer_list>
+#include <iterator>
+#include <utility>
+
+#include "tilemat/core/storage.hpp"
+
+namespace tilemat {
+
+namespace detail {
+/// Selects the constructor that leaves the elements unset, for a matrix about to be overwritten.
+struct Uninitialized {};
+
+template <class Range, class T>
+concept ContiguousRangeOf = requires(const Range& range) {
+    { std::data(range) } -> std::convertible_to<const T*>;
+    std::size(range);
+};
+
+/// A copy that is complete on return.
+template <class From, class To>
+void copy_and_wait(const From& from, To& to, cudaStream_t stream = nullptr) {
+    tilemat::copy(from, to, stream);
+    if constexpr (!is_host<SpaceOf<From>> || !is_host<SpaceOf<To>>) {
+        if (!is_empty(from.view())) wait_for(stream);
+    }
+}
+}  // namespace detail
+
+/// A dense matrix that owns its memory. It copies deeply and moves cheaply.
+/// Constructing and copying are complete on return.
+template <class T, class Layout = RowMajor, class Space = Device>
+class Matrix {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,
+                  "tilemat: a Matrix's elements must be trivially copyable and not const");
+    using View = MatrixView<T, Layout, Space>;
+    using ConstView = MatrixView<const T, Layout, Space>;
+
+public:
+    using value_type = T;
+    using layout = Layout;
+    using space = Space;
+
+    /// 0 x 0.
+    Matrix() = default;
+
+    /// Filled with zeros.
+    Matrix(Index rows, Index cols) : Matrix(detail::Uninitialized{}, rows, cols) {
+        storage_.fill_with_zeros(bytes_for(rows, cols));
+    }
+
+    /// From its rows, whatever the layout: `Matrix<float> a{{1, 2}, {3, 4}}`.
+    Matrix(std::initializer_list<std::initializer_list<T>> rows) {
+        Matrix<T, Layout, Host> staged(std::ssize(rows), rows.size() == 0 ? 0 : std::ssize(*rows.begin()));
+        for (Index i = 0; i < staged.rows(); ++i) {
+            const auto& row = rows.begin()[i];
+            if (std::ssize(row) != staged.cols()) {
+                detail::fail("row ", i, " has ", row.size(), " elements, but row 0 has ", staged.cols());
+            }
+            for (Index j = 0; j < staged.cols(); ++j) staged(i, j) = row.begin()[j];
+        }
+        *this = Matrix(staged.view());
+    }
+
+    /// From `rows * cols` contiguous elements in host memory, in the order of `Layout`.
+    template <detail::ContiguousRangeOf<T> Range>
+    Matrix(Index rows, Index cols, const Range& elements) {
+        const MatrixView<const T, Layout, Host> source(std::data(elements), rows, cols);
+        if (std::ssize(elements) != rows * cols) {
+            detail::fail("a ", rows, " x ", cols, " matrix needs ", rows * cols, " elements, not ", std::size(elements));
+        }
+        *this = Matrix(source);
+    }
+
+    /// A dense copy of a view in either space.
+    template <class U, class OtherSpace>
+        requires std::is_same_v<const U, const T>
+    explicit Matrix(const MatrixView<U, Layout, OtherSpace>& source)
+        : Matrix(detail::Uninitialized{}, source.rows(), source.cols()) {
+        detail::copy_and_wait(source, *this);
+    }
+
+    Matrix(detail::Uninitialized /*tag*/, Index rows, Index cols)
+        : storage_(bytes_for(rows, cols)), rows_(rows), cols_(cols) {}
+
+    Matrix(const Matrix& other) : Matrix(other.view()) {}
+
+    /// Leaves `other` 0 x 0.
+    Matrix(Matrix&& other) noexcept { *this = std::move(other); }
+
+    /// Keeps the memory, and so the views of it, if the shapes agree.
+    Matrix& operator=(const Matrix& other) {
+        if (this == &other) return *this;
+        if (rows_ == other.rows_ && cols_ == other.cols_) detail::copy_and_wait(other, *this);
+        else *this = Matrix(other);
+        return *this;
+    }
+
+    Matrix& operator=(Matrix&& other) noexcept {
+        storage_ = std::move(other.storage_);
+        rows_ = std::exchange(other.rows_, 0);
+        cols_ = std::exchange(other.cols_, 0);
+        return *this;
+    }
+
+    ~Matrix() = default;
+
+    [[nodiscard]] Index rows() const { return rows_; }
+    [[nodiscard]] Index cols() const { return cols_; }
+    [[nodiscard]] Index ld() const { return detail::along_line<Layout>(rows_, cols_); }
+    [[nodiscard]] T* data() { return static_cast<T*>(storage_.data()); }
+    [[nodiscard]] const T* data() const { return static_cast<const T*>(storage_.data()); }
+
+    [[nodiscard]] View view() { return {detail::Unchecked{}, data(), rows_, cols_, ld()}; }
+    [[nodiscard]] ConstView view() const { return {detail::Unchecked{}, data(), rows_, cols_, ld()}; }
+    operator View() { return view(); }
+    operator ConstView() const { return view(); }
+
+    /// A view of the `rows` x `cols` elements whose first is (`row`, `col`).
+    [[nodiscard]] View block(Index row, Index col, Index rows, Index cols) { return view().block(row, col, rows, cols); }
+    [[nodiscard]] ConstView block(Index row, Index col, Index rows, Index cols) const {
+        return view().block(row, col, rows, cols);
+    }
+
+    /// An element of a host matrix. The coordinates are not checked.
+    T& operator()(Index row, Index col)
+        requires detail::is_host<Space>
+    {
+        return view()(row, col);
+    }
+    const T& operator()(Index row, Index col) const
+        requires detail::is_host<Space>
+    {
+        return view()(row, col);
+    }
+
+private:
+    static std::size_t bytes_for(Index rows, Index cols) {
+        const View shape(nullptr, rows, cols);  // refuses negative and overflowing sizes
+        return static_cast<std::size_t>(shape.rows() * shape.cols()) * sizeof(T);
+    }
+
+    detail::Storage<Space> storage_;
+    Index rows_ = 0;
+    Index cols_ = 0;
+};
+
+/// A Matrix in the CPU's memory.
+template <class T, class Layout = RowMajor>
+using HostMatrix = Matrix<T, Layout, Host>;
+
+/// A view of the same elements with rows and columns exchanged. No data moves.
+template <class T, class Layout, class Space>
+[[nodiscard]] auto transposed(Matrix<T, Layout, Space>& x) {
+    return transposed(x.view());
+}
+template <class T, class Layout, class Space>
+[[nodiscard]] auto transposed(const Matrix<T, Layout, Space>& x) {
+    return transposed(x.view());
+}
+
+namespace detail {
+template <class Space, class X>
+Matrix<ValueOf<X>, LayoutOf<X>, Space> copy_into(const X& x, cudaStream_t stream) {
+    Matrix<ValueOf<X>, LayoutOf<X>, Space> result(Uninitialized{}, x.rows(), x.cols());
+    copy_and_wait(x, result, stream);
+    return result;
+}
+}  // namespace detail
+
+/// A dense copy on the GPU, made after the work on `stream` and complete on return.
+template <detail::Viewable X>
+[[nodiscard]] auto to_device(const X& x, cudaStream_t stream = nullptr) {
+    return detail::copy_into<Device>(x, stream);
+}
+
+/// A dense copy on the host, made after the work on `stream` and complete on return.
+template <detail::Viewable X>
+[[nodiscard]] auto to_host(const X& x, cudaStream_t stream = nullptr) {
+    return detail::copy_into<Host>(x, stream);
+}
+
+}  // namespace tilemat

@@ -1,0 +1,72 @@
+// Plan: what `explain` returns.
+#pragma once
+
+#include <cstddef>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "tilemat/core/config.hpp"
+
+namespace tilemat {
+
+/// The kinds of code that can compute a product.
+enum class Engine : std::uint8_t { reference, naive, cuda_cores };
+
+inline std::ostream& operator<<(std::ostream& out, Engine engine) {
+    switch (engine) {
+        case Engine::reference: return out << "reference loop";
+        case Engine::naive: return out << "Naive";
+        case Engine::cuda_cores: return out << "CudaCores";
+    }
+    return out;
+}
+
+/// A Tile with everything filled in. What does not apply to an engine is 0.
+struct TileShape {
+    int m = 0;
+    int n = 0;
+    int k = 0;
+    int thread_m = 0;
+    int thread_n = 0;
+    int stages = 0;
+    int padding_a = 0;
+    int padding_b = 0;
+
+    friend bool operator==(const TileShape&, const TileShape&) = default;
+};
+
+/// Prints the Tile type that asks for this shape.
+inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
+    out << "Tile<" << tile.m << ", " << tile.n << ", " << tile.k;
+    if (tile.thread_m != 0) out << ", ThreadTile<" << tile.thread_m << ", " << tile.thread_n << '>';
+    if (tile.stages != 0) out << ", Stages<" << tile.stages << ">, Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
+    return out << '>';
+}
+
+/// What a multiply would do, and why.
+struct Plan {
+    Engine engine = Engine::reference;
+    TileShape tile;
+    Index blocks = 0;
+    int threads_per_block = 0;
+    std::size_t shared_bytes = 0;
+    /// Device memory that it needs beyond A, B and C.
+    std::size_t scratch_bytes = 0;
+    /// Why this kernel, and why not a faster one.
+    std::vector<std::string> reasons;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const Plan& plan) {
+    out << "engine:  " << plan.engine << '\n';
+    if (plan.tile.k != 0) out << "tile:    " << plan.tile << '\n';
+    if (plan.engine != Engine::reference) {
+        out << "launch:  " << plan.blocks << " blocks of " << plan.threads_per_block << " threads, " << plan.shared_bytes
+            << " bytes of shared memory each\n";
+    }
+    out << "scratch: " << plan.scratch_bytes << " bytes\n";
+    for (const std::string& reason : plan.reasons) out << "- " << reason << '\n';
+    return out;
+}
+
+}  // namespace tilemat

@@ -1,0 +1,89 @@
+// A product in the one form that every kernel takes.
+#pragma once
+
+#include "tilemat/core/arithmetic.hpp"
+#include "tilemat/core/view.hpp"
+
+namespace tilemat::detail {
+
+/// Batches nest once, as batch and head do. This is a count, a position or a stride at both levels.
+struct Nested {
+    Index outer;
+    Index inner;
+};
+
+/// One matrix of each batch entry. Kernels see device views wherever they run.
+template <class T, class Layout>
+struct Operand {
+    MatrixView<T, Layout> first;
+    Nested stride = {0, 0};
+
+    [[nodiscard]] TILEMAT_INLINE MatrixView<T, Layout> operator[](Nested entry) const {
+        return {Unchecked{}, first.data() + entry.outer * stride.outer + entry.inner * stride.inner, first.rows(),
+                first.cols(), first.ld()};
+    }
+};
+
+/// A run of rows, of columns, or of values of k.
+struct Range {
+    Index begin;
+    Index end;
+
+    [[nodiscard]] TILEMAT_INLINE Index size() const { return end - begin; }
+};
+
+/// A rectangle of C.
+struct Region {
+    Range rows;
+    Range cols;
+};
+
+/// The epilogue of a plain product.
+struct NoEpilogue {};
+
+/// C = epilogue(alpha·A·B + beta·C) for each entry of a batch, with C row-major.
+///
+/// A is held transposed, so that both inputs are K x something and one piece of code loads either.
+template <class InputT, class LayoutAT, class LayoutBT, class OutputT, class OperationsT, class EpilogueT>
+struct Problem {
+    using Input = InputT;
+    using LayoutA = LayoutAT;
+    using LayoutB = LayoutBT;
+    using Output = OutputT;
+    using Operations = OperationsT;
+    using Epilogue = EpilogueT;
+    using Accumulator = typename Operations::Value;
+
+    Operand<const Input, LayoutA> a;  // K x M
+    Operand<const Input, LayoutB> b;  // K x N
+    Operand<Output, RowMajor> c;      // M x N
+    Nested batch;
+    /// The part of K that is summed over.
+    Range k;
+    Scaling<Accumulator> scaling;
+    Epilogue epilogue;
+
+    [[nodiscard]] TILEMAT_INLINE Index m() const { return c.first.rows(); }
+    [[nodiscard]] TILEMAT_INLINE Index n() const { return c.first.cols(); }
+
+    /// What to store at (`row`, `col`) of C. `sum` has been through `scaling.early`, and `old` is used
+    /// only if the scaling reads the output.
+    [[nodiscard]] TILEMAT_INLINE Output result(Accumulator sum, Output old, Index row, Index col) const {
+        if constexpr (std::is_same_v<Epilogue, NoEpilogue>) {
+            return scaled<Output>(sum, old);
+        } else {
+            return epilogue(scaled<Accumulator>(sum, old), row, col);
+        }
+    }
+
+private:
+    template <class To>
+    [[nodiscard]] TILEMAT_INLINE To scaled(Accumulator sum, [[maybe_unused]] Output old) const {
+        if constexpr (is_number<Output>) {
+            if (scaling.reads_output()) return convert<To>(scaling.late(sum, old));
+        }
+        return convert<To>(scaling.late(sum));
+    }
+};
+
+}  // namespace tilemat::detail

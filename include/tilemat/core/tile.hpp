@@ -1,0 +1,95 @@
+// Tile and its tweaks: a tuning as a bare description. Each kernel derives what is left out.
+#pragma once
+
+#include "tilemat/core/config.hpp"
+
+namespace tilemat {
+
+/// One thread block computes M rows and N columns of C, in steps of K.
+template <int M, int N, int K, class... Tweaks>
+struct Tile {
+    static constexpr int m = M;
+    static constexpr int n = N;
+    static constexpr int k = K;
+};
+
+/// How many steps of K shared memory holds. With 1, loading and arithmetic take turns.
+template <int Count>
+struct Stages {};
+
+/// Unused elements at the end of each line of a shared tile, against bank conflicts: one number
+/// for the tiles of A and B, or one for each.
+template <int ForA, int ForB = ForA>
+struct Padding {};
+
+/// The rows and columns of C that one thread keeps in registers.
+template <int M, int N>
+struct ThreadTile {};
+
+namespace detail {
+
+/// A tweak that was left out.
+inline constexpr int unset = INT32_MIN;
+
+/// A Tile as a value, so that ordinary constexpr functions can judge and complete it.
+struct TileSpec {
+    int m = 0;
+    int n = 0;
+    int k = 0;
+    int thread_m = unset;
+    int thread_n = unset;
+    int stages = unset;
+    int padding_a = unset;
+    int padding_b = unset;
+    bool has_unknown_tweak = false;
+    bool has_repeated_tweak = false;
+
+    template <int Count>
+    constexpr void apply(Stages<Count>* /*tweak*/) {
+        set(stages, Count);
+    }
+    template <int ForA, int ForB>
+    constexpr void apply(Padding<ForA, ForB>* /*tweak*/) {
+        set(padding_a, ForA);
+        set(padding_b, ForB);
+    }
+    template <int M, int N>
+    constexpr void apply(ThreadTile<M, N>* /*tweak*/) {
+        set(thread_m, M);
+        set(thread_n, N);
+    }
+    constexpr void apply(const void* /*tweak*/) { has_unknown_tweak = true; }
+
+    /// The same tile for the transposed product.
+    [[nodiscard]] constexpr TileSpec mirrored() const {
+        TileSpec other = *this;
+        other.m = n;
+        other.n = m;
+        other.thread_m = thread_n;
+        other.thread_n = thread_m;
+        other.padding_a = padding_b;
+        other.padding_b = padding_a;
+        return other;
+    }
+
+private:
+    constexpr void set(int& field, int value) {
+        has_repeated_tweak = has_repeated_tweak || field != unset;
+        field = value;
+    }
+};
+
+template <class T>
+inline constexpr bool is_tile = false;
+template <int M, int N, int K, class... Tweaks>
+inline constexpr bool is_tile<Tile<M, N, K, Tweaks...>> = true;
+
+template <int M, int N, int K, class... Tweaks>
+constexpr TileSpec spec_of(Tile<M, N, K, Tweaks...> /*tile*/) {
+    TileSpec spec{.m = M, .n = N, .k = K};
+    (spec.apply(static_cast<Tweaks*>(nullptr)), ...);
+    return spec;
+}
+
+}  // namespace detail
+}  // namespace tilemat

@@ -1,0 +1,43 @@
+// The first step of a call: refuse what is wrong, before anything is written.
+#pragma once
+
+#include "tilemat/core/footprint.hpp"
+#include "tilemat/core/options.hpp"
+
+namespace tilemat::detail {
+
+template <class A, class B>
+void check_inner_sizes(const A& a, const B& b) {
+    if (a.cols() != b.rows()) {
+        fail("cannot multiply a ", a.rows(), " x ", a.cols(), " matrix by a ", b.rows(), " x ", b.cols(), " one: A has ",
+             a.cols(), " columns but B has ", b.rows(), " rows");
+    }
+}
+
+template <class Input, class Output>
+void check_apart(const Input& input, const char* name, const Output& c) {
+    if (overlap(footprint_of(input), footprint_of(c))) {
+        fail("C (", c.rows(), " x ", c.cols(), ") shares elements with ", name, " (", input.rows(), " x ", input.cols(),
+             "); multiply into another matrix");
+    }
+}
+
+template <class A, class B, class C, class T>
+void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
+    check_inner_sizes(a, b);
+    if (c.rows() != a.rows() || c.cols() != b.cols()) {
+        fail("the product of a ", a.rows(), " x ", a.cols(), " matrix and a ", b.rows(), " x ", b.cols(), " one is ",
+             a.rows(), " x ", b.cols(), ", but C is ", c.rows(), " x ", c.cols());
+    }
+    if (!is_number<ValueOf<C>> && T{options.beta} != T{0}) fail("beta must be 0 when the elements of C are not numbers");
+    if (is_empty(c)) return;
+    if (T{options.alpha} != T{0}) {
+        check_pointer(a, "A");
+        check_pointer(b, "B");
+    }
+    check_pointer(c, "C");
+    check_apart(a, "A", c);
+    check_apart(b, "B", c);
+}
+
+}  // namespace tilemat::detail

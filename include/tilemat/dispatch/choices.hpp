@@ -1,0 +1,46 @@
+// What may stand between the angle brackets of `multiply`.
+#pragma once
+
+#include <type_traits>
+
+#include "tilemat/core/element.hpp"
+#include "tilemat/core/tile.hpp"
+
+namespace tilemat {
+
+/// One thread an element, with no shared memory: the kernel to compare with.
+struct Naive {};
+/// The tiled kernel that uses no tensor cores.
+struct CudaCores {};
+/// Runs the GPU kernel's own source on the CPU, on host matrices. Needs <tilemat/emulator.hpp>.
+struct Emulated {};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_engine = is_one_of<T, Naive, CudaCores>;
+
+template <class... Ts>
+struct FirstTile {
+    using type = void;
+};
+template <class T, class... Ts>
+struct FirstTile<T, Ts...> {
+    using type = std::conditional_t<is_tile<T>, T, typename FirstTile<Ts...>::type>;
+};
+
+template <class... Ts>
+struct Choices {
+    template <class T>
+    static constexpr bool has = is_one_of<T, Ts...>;
+    /// void if the library picks.
+    using UserTile = typename FirstTile<Ts...>::type;
+    static constexpr bool has_tile = !std::is_void_v<UserTile>;
+
+    static constexpr bool are_known = ((is_tile<Ts> || is_engine<Ts> || std::is_same_v<Ts, Emulated>) && ...);
+    static constexpr bool agree =
+        (0 + ... + int{is_tile<Ts>}) <= 1 && (0 + ... + int{is_engine<Ts>}) <= 1 && !(has_tile && has<Naive>);
+};
+
+}  // namespace detail
+}  // namespace tilemat

@@ -1,0 +1,82 @@
+// The way of a call: check, normalise, plan, launch.
+#pragma once
+
+#include "tilemat/dispatch/candidates.hpp"
+#include "tilemat/dispatch/check.hpp"
+#include "tilemat/dispatch/explanation.hpp"
+#include "tilemat/dispatch/normalise.hpp"
+#include "tilemat/dispatch/reference.hpp"
+#include "tilemat/dispatch/signature.hpp"
+
+#ifdef __CUDACC__
+#include "tilemat/dispatch/gpu.hpp"
+#endif
+
+namespace tilemat::detail {
+
+template <class X>
+using OptionsFor = Options<AccumulatorOf<ValueOf<X>>>;
+
+/// Stands where an executor would, for host matrices that are not emulated.
+struct ReferenceLoop {
+    template <class Function, class Output, bool Swap>
+    using Epilogue = HostEpilogue<Function, Output, Swap>;
+};
+
+template <class Chosen, class Space>
+auto make_executor([[maybe_unused]] cudaStream_t stream) {
+    if constexpr (Chosen::template has<Emulated>) return ExecutorOf<Chosen>{};
+    else if constexpr (is_host<Space>) return ReferenceLoop{};
+    else return ExecutorOf<Chosen>(stream);
+}
+
+template <class Executor, class A, class B, class C, class Function>
+auto checked_problem(const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
+    using T = AccumulatorOf<ValueOf<A>>;
+    check_call(a, b, c, options);
+    return normalise<Executor::template Epilogue, PlusTimes<T>>(read_only(a), read_only(b), c, options, function);
+}
+
+template <class Kernel, class Executor, class Problem>
+void launch(const Executor& executor, const DeviceInfo& device, const Problem& problem, const Region& region) {
+    typename Kernel::Params params(problem, region);
+    for (const Index count = params.tiles.count(); params.first_tile < count; params.first_tile += device.most_blocks) {
+        executor.template launch<Kernel>(params, smaller(count - params.first_tile, device.most_blocks));
+    }
+}
+
+template <class Chosen, bool IsMirrored, class Executor, class Problem>
+void solve(const Executor& executor, const Problem& problem) {
+    if (is_empty(problem.c.first)) return;
+    if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
+        reference_multiply(problem);
+    } else {
+        static constexpr auto list = shortlist<Chosen, Problem, IsMirrored>();
+        const DeviceInfo device = executor.device();
+        const Schedule schedule = Planner(list.candidates, workload_of(problem), device).schedule();
+        for (const Launch& next : schedule.launches()) {
+            list.visit(next.candidate, [&]<class Kernel>() { launch<Kernel>(executor, device, problem, next.region); });
+        }
+    }
+}
+
+template <class Chosen, class Executor, class A, class B, class C, class Function>
+void multiply_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
+    solve<Chosen, !is_row_major<LayoutOf<C>>>(executor, checked_problem<Executor>(a, b, c, options, function));
+}
+
+template <class Chosen, class Executor, class A, class B, class C, class Function>
+Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
+    [[maybe_unused]] const auto problem = checked_problem<Executor>(a, b, c, options, function);
+    if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
+        Plan plan;
+        plan.reasons = {"host matrices get a plain loop; with Emulated they get the GPU's kernel"};
+        return plan;
+    } else {
+        constexpr bool is_mirrored = !is_row_major<LayoutOf<C>>;
+        static constexpr auto list = shortlist<Chosen, std::remove_const_t<decltype(problem)>, is_mirrored>();
+        return Explanation(list.candidates, workload_of(problem), executor.device(), is_mirrored).plan(reason_for_shortlist<Chosen>());
+    }
+}
+
+}  // namespace tilemat::detail

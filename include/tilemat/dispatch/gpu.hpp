@@ -1,0 +1,81 @@
+// The executor that launches kernels on the current GPU. The emulator is the other one.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "tilemat/core/element.hpp"
+#include "tilemat/core/error.hpp"
+#include "tilemat/dispatch/device.hpp"
+
+namespace tilemat::detail {
+
+/// A user's epilogue, to be called on the GPU. `Swap` undoes the transposition of the product.
+template <class Function, class Output, bool Swap>
+struct DeviceEpilogue {
+    Function function;
+
+    /// Device-only, so that a function which lacks __device__ is an error and not an empty kernel.
+    template <class T>
+    __device__ __forceinline__ Output operator()(T value, Index row, Index col) const {
+        return convert<Output>(function(value, Swap ? col : row, Swap ? row : col));
+    }
+};
+
+/// The threads that a multiprocessor holds. ptxas warns if it is asked for more.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+constexpr int resident_threads = 2048;
+#else
+constexpr int resident_threads = 1024;
+#endif
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::info.threads, smaller(Kernel::info.resident_blocks, resident_threads / round_up(Kernel::info.threads, warp_size)))
+    kernel_entry([[maybe_unused]] const __grid_constant__ typename Kernel::Params params) {
+#ifdef __CUDA_ARCH__
+    Kernel::template run<__CUDA_ARCH__ / 10>(params);
+#endif
+}
+
+/// It caches nothing. The queries are cheap, and what is not kept cannot go stale with a second
+/// device, a second shared library or a device reset.
+class GpuExecutor {
+public:
+    template <class Function, class Output, bool Swap>
+    using Epilogue = DeviceEpilogue<Function, Output, Swap>;
+
+    explicit GpuExecutor(cudaStream_t stream) : stream_(stream) {}
+
+    [[nodiscard]] static DeviceInfo device() {
+        int ordinal = 0;
+        check_cuda(cudaGetDevice(&ordinal), "finding the GPU");
+        const auto ask = [&](cudaDeviceAttr attribute) {
+            int value = 0;
+            check_cuda(cudaDeviceGetAttribute(&value, attribute, ordinal), "querying the GPU");
+            return value;
+        };
+        return {.capability = ask(cudaDevAttrComputeCapabilityMajor) * 10 + ask(cudaDevAttrComputeCapabilityMinor),
+                .multiprocessors = ask(cudaDevAttrMultiProcessorCount),
+                .shared_bytes = ask(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+    }
+
+    template <class Kernel>
+    void launch(typename Kernel::Params params, Index blocks) const {
+        constexpr int shared_bytes = Kernel::info.shared_bytes;
+        const void* entry = reinterpret_cast<const void*>(&kernel_entry<Kernel>);
+        if constexpr (shared_bytes > shared_bytes_without_asking) {
+            check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+                       "preparing a kernel with ", shared_bytes, " bytes of shared memory");
+        }
+        void* arguments[] = {&params};
+        check_cuda(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(blocks)), dim3(Kernel::info.threads), arguments,
+                                    shared_bytes, stream_),
+                   "launching a kernel");
+    }
+
+private:
+    static constexpr int shared_bytes_without_asking = 48 * 1024;
+
+    cudaStream_t stream_;
+};
+
+}  // namespace tilemat::detail

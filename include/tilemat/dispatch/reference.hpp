@@ -1,0 +1,48 @@
+// The plain loop that host matrices get.
+#pragma once
+
+#include "tilemat/core/problem.hpp"
+
+namespace tilemat::detail {
+
+/// Sums each element in the order of k, as the CUDA-core kernels do, and so gives their very bits.
+template <class Problem>
+void reference_multiply(const Problem& problem, Nested entry) {
+    using T = typename Problem::Accumulator;
+    using Output = typename Problem::Output;
+    const auto at = [](const auto& x, Index row, Index col) -> auto& {
+        return x.data()[offset_of<LayoutOf<decltype(x)>>(row, col, x.ld())];
+    };
+    const auto a = problem.a[entry];
+    const auto b = problem.b[entry];
+    const auto c = problem.c[entry];
+
+    // A short run of a row at a time keeps B in the cache in either layout.
+    constexpr Index run = 32;
+    for (Index first = 0; first < c.cols(); first += run) {
+        const Index count = smaller(run, c.cols() - first);
+        for (Index row = 0; row < c.rows(); ++row) {
+            T sums[run];
+            for (T& sum : sums) sum = Problem::Operations::zero();
+            for (Index k = problem.k.begin; k < problem.k.end; ++k) {
+                const T factor = convert<T>(at(a, k, row));
+                for (Index j = 0; j < count; ++j) {
+                    sums[j] = Problem::Operations::accumulate(sums[j], factor, convert<T>(at(b, k, first + j)));
+                }
+            }
+            for (Index j = 0; j < count; ++j) {
+                Output& element = at(c, row, first + j);
+                element = problem.result(problem.scaling.early(sums[j]), problem.scaling.reads_output() ? element : Output{}, row, first + j);
+            }
+        }
+    }
+}
+
+template <class Problem>
+void reference_multiply(const Problem& problem) {
+    for (Index outer = 0; outer < problem.batch.outer; ++outer) {
+        for (Index inner = 0; inner < problem.batch.inner; ++inner) reference_multiply(problem, {outer, inner});
+    }
+}
+
+}  // namespace tilemat::detail

@@ -1,0 +1,27 @@
+// The executor that runs kernels on the CPU.
+#pragma once
+
+#include "tilemat/dispatch/dispatch.hpp"
+#include "tilemat/emulator/block.hpp"
+
+namespace tilemat::detail {
+
+/// Stands in for a GPU of the given compute capability, with an H100's resources unless told otherwise.
+template <int Capability>
+struct EmulatorExecutor {
+    template <class Function, class Output, bool Swap>
+    using Epilogue = HostEpilogue<Function, Output, Swap>;
+
+    DeviceInfo info{.capability = Capability, .multiprocessors = 132, .shared_bytes = most_shared_bytes};
+
+    [[nodiscard]] DeviceInfo device() const { return info; }
+
+    template <class Kernel>
+    void launch(const typename Kernel::Params& params, Index blocks) const {
+        emulator::Block block(Kernel::info.threads, Kernel::info.shared_bytes);
+        const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };
+        for (int index = 0; index < blocks; ++index) block.run(index, body);
+    }
+};
+
+}  // namespace tilemat::detail

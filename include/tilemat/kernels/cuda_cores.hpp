@@ -1,0 +1,64 @@
+// The tiled kernel for CUDA cores: global memory -> padded shared tiles -> register tiles.
+#pragma once
+
+#include "tilemat/block/outer_product.hpp"
+#include "tilemat/block/pipeline.hpp"
+#include "tilemat/kernels/cuda_cores_design.hpp"
+
+namespace tilemat::detail {
+
+template <class Problem>
+inline constexpr InputKind input_kind{size_of<typename Problem::Input>, size_of<typename Problem::Accumulator>,
+                                      !is_row_major<typename Problem::LayoutA>, !is_row_major<typename Problem::LayoutB>};
+
+/// Keyed on a Tile with every tweak spelled out, so that equal tunings are one kernel.
+/// `WidthA` and `WidthB` are the elements that a thread reads from global memory at once.
+template <class Problem, class FullTile, int WidthA, int WidthB>
+struct CudaCoresKernel;
+
+template <class Problem, int M, int N, int K, int ThreadM, int ThreadN, int StageCount, int PadA, int PadB, int WidthA, int WidthB>
+struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stages<StageCount>, Padding<PadA, PadB>>, WidthA, WidthB> {
+    static constexpr CudaCoresDesign design{{M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB}, input_kind<Problem>};
+    static constexpr int threads = design.threads();
+    static constexpr KernelInfo info{.engine = Engine::cuda_cores,
+                                     .tile = {M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB},
+                                     .threads = threads,
+                                     .resident_blocks = design.resident_blocks(),
+                                     .shared_bytes = static_cast<int>(design.shared_bytes()),
+                                     .alignment_a = WidthA * design.input.size,
+                                     .alignment_b = WidthB * design.input.size};
+    using SharedLayoutA = std::conditional_t<design.a().keeps_k_runs, ColMajor, RowMajor>;
+    using Params = BlockPerTile<Problem, M, N>;
+
+    struct Shape {
+        static TILEMAT_INLINE constexpr ThreadGrid grid() {
+            constexpr ThreadGrid value = design.grid();
+            return value;
+        }
+    };
+
+    template <int Capability>
+    static TILEMAT_INLINE void run(const Params& params) {
+        using TileA = SharedTile<typename Problem::Accumulator, K, M, SharedLayoutA, PadA>;
+        using TileB = SharedTile<typename Problem::Accumulator, K, N, RowMajor, PadB>;
+        using Inputs = Pipeline<Problem, TileA, TileB, threads, WidthA, WidthB, StageCount, Capability>;
+        const Problem& problem = params.problem;
+        const TilePlace place = params.place();
+
+        OuterProduct<typename Problem::Operations, Shape> math;
+        if (problem.k.size() > 0) Inputs(problem, place.entry, place.row, place.col).run(math);
+        TileEpilogue<Problem, Shape>::run(problem, place, math.sums, params.output_is_aligned);
+    }
+};
+
+/// The kernels that a tile with no fault stands for.
+template <class Problem, TileSpec Spec>
+struct CudaCoresKernels {
+    static constexpr CudaCoresDesign design = CudaCoresDesign{Spec, input_kind<Problem>}.completed();
+    using FullTile = Tile<design.tile.m, design.tile.n, design.tile.k, ThreadTile<design.tile.thread_m, design.tile.thread_n>,
+                          Stages<design.tile.stages>, Padding<design.tile.padding_a, design.tile.padding_b>>;
+    using Aligned = CudaCoresKernel<Problem, FullTile, design.copy_map(design.a(), true).width, design.copy_map(design.b(), true).width>;
+    using Unaligned = CudaCoresKernel<Problem, FullTile, 1, 1>;
+};
+
+}  // namespace tilemat::detail

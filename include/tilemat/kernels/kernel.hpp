@@ -1,0 +1,57 @@
+// What every kernel offers to dispatch:
+//
+//     static constexpr KernelInfo info;
+//     using Params = ...;                                     // built on the host from a problem and a region
+//     template <int Capability> static void run(const Params&);   // the body, for GPU and emulator
+#pragma once
+
+#include "tilemat/arch/thread.hpp"
+#include "tilemat/block/scheduler.hpp"
+#include "tilemat/core/footprint.hpp"
+#include "tilemat/core/plan.hpp"
+
+namespace tilemat::detail {
+
+/// The most that any GPU gives one block or one multiprocessor.
+inline constexpr int most_threads = 1024;
+inline constexpr int most_shared_bytes = 227 * 1024;
+inline constexpr int register_file_bytes = 256 * 1024;
+
+struct KernelInfo {
+    Engine engine;
+    TileShape tile;
+    int threads;
+    /// The blocks that should fit a multiprocessor together; the compiler rations registers by it.
+    int resident_blocks;
+    int shared_bytes;
+    /// The lines of A, and of B, must start and end at multiples of this many bytes.
+    int alignment_a;
+    int alignment_b;
+};
+
+/// The largest power of two, up to a vector, at which all lines of all entries start and end.
+template <class T, class Layout>
+int alignment_of(const Operand<T, Layout>& operand) {
+    const Index strides = (operand.stride.outer | operand.stride.inner) * size_of<T>;
+    return power_of_two_in(static_cast<int>(strides % vector_bytes), footprint_of(operand.first).alignment());
+}
+
+/// The parameters of a kernel in which each block computes one M x N tile.
+template <class Problem, int M, int N>
+struct BlockPerTile {
+    Problem problem;
+    TileScheduler<M, N> tiles;
+    bool output_is_aligned;
+    /// The tile of block 0, for when one grid cannot hold them all.
+    Index first_tile = 0;
+
+    BlockPerTile(const Problem& whole, const Region& region)
+        : problem(whole), tiles(region, whole.batch), output_is_aligned(alignment_of(whole.c) == vector_bytes) {
+        // Tiles that hang over the region stop where C does, so C must end with it.
+        problem.c.first = whole.c.first.block(0, 0, region.rows.end, region.cols.end);
+    }
+
+    [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return tiles[first_tile + arch::block_index()]; }
+};
+
+}  // namespace tilemat::detail

@@ -1,0 +1,9 @@
+// Matrices, views, copies, Options and Error. Plain C++ compilers can include this too.
+#pragma once
+
+#include "tilemat/core/copy.hpp"
+#include "tilemat/core/error.hpp"
+#include "tilemat/core/options.hpp"
+#include "tilemat/core/owning_matrix.hpp"
+#include "tilemat/core/print.hpp"
+#include "tilemat/core/view.hpp"

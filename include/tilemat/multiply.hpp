@@ -1,0 +1,47 @@
+// multiply, a * b and explain, with Tile and the other choices that they take.
+#pragma once
+
+#include "tilemat/dispatch/dispatch.hpp"
+#include "tilemat/matrix.hpp"
+
+namespace tilemat {
+
+/// C = epilogue(alpha·A·B + beta·C, row, column), asynchronously on the options' stream.
+///
+/// A, B and C are matrices or views in any layouts. `Choices` are, in any order: a `Tile`, an
+/// engine, and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
+/// before anything is written.
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C, class Epilogue = detail::NoEpilogue>
+void multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
+    using Chosen = detail::Choices<Choices...>;
+    if constexpr (detail::is_sound<Chosen, A, B, C>) {
+        detail::multiply_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(), b.view(),
+                                    c.view(), options, epilogue);
+    }
+}
+
+/// What `multiply` would do with the same arguments, and why. It throws what that would, and launches nothing.
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C, class Epilogue = detail::NoEpilogue>
+[[nodiscard]] Plan explain(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
+    using Chosen = detail::Choices<Choices...>;
+    if constexpr (detail::is_sound<Chosen, A, B, C>) {
+        return detail::explain_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),
+                                          b.view(), c.view(), options, epilogue);
+    } else {
+        return {};
+    }
+}
+
+/// A·B as a new row-major matrix, on the default stream. It has the inputs' element type, except
+/// that 8-bit inputs give their accumulator's.
+template <detail::Viewable A, detail::Viewable B>
+[[nodiscard]] auto operator*(const A& a, const B& b) {
+    using T = detail::ValueOf<A>;
+    using Result = std::conditional_t<sizeof(T) == 1, detail::AccumulatorOf<T>, T>;
+    detail::check_inner_sizes(a, b);
+    Matrix<Result, RowMajor, detail::SpaceOf<A>> c(detail::Uninitialized{}, a.rows(), b.cols());
+    tilemat::multiply(a, b, c);
+    return c;
+}
+
+}  // namespace tilemat

@@ -1,0 +1,6 @@
+// Everything but the emulator.
+#pragma once
+
+#include "tilemat/access.hpp"
+#include "tilemat/matrix.hpp"
+#include "tilemat/multiply.hpp"

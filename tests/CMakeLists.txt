@@ -1,0 +1,90 @@
+include(${PROJECT_SOURCE_DIR}/cmake/doctest.cmake)
+find_package(Threads REQUIRED)
+
+add_library(testing INTERFACE)
+target_include_directories(testing SYSTEM INTERFACE ${doctest_include_dir})
+target_compile_definitions(testing INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(testing INTERFACE Threads::Threads)
+
+add_library(sanitized INTERFACE)
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+target_compile_options(sanitized INTERFACE -Og -g1 ${sanitizers})
+target_link_options(sanitized INTERFACE ${sanitizers})
+target_link_libraries(sanitized INTERFACE testing)
+
+# A test that exits with 77 when there is no GPU.
+function(gpu_test name)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu RESOURCE_LOCK gpu)
+endfunction()
+
+set(products float double half bf16 int8 int32 tiles epilogue problem far_apart)
+
+# On the CPU, under AddressSanitizer and UBSan.
+add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp)
+tilemat_program(cpu_tests)
+target_link_libraries(cpu_tests PRIVATE sanitized)
+foreach(name host/access host/bench host/matrix host/planning host/reference emulator/faults emulator/older_gpus)
+    target_sources(cpu_tests PRIVATE ${name}.cpp)
+    string(REPLACE / . test ${name})
+    add_test(NAME ${test} COMMAND cpu_tests --source-file=*/${name}.cpp)
+    list(APPEND cpu_test_names ${test})
+endforeach()
+foreach(name IN LISTS products)
+    file(CONFIGURE OUTPUT emulated/${name}.cpp CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/products/${name}.cu\"\n")
+    target_sources(cpu_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/emulated/${name}.cpp)
+    add_test(NAME emulator.${name} COMMAND cpu_tests --source-file=*/products/${name}.cu)
+    list(APPEND cpu_test_names emulator.${name})
+endforeach()
+set_tests_properties(${cpu_test_names} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+
+# On the GPU.
+add_library(gpu_main OBJECT support/main.cpp support/exact.cpp)
+tilemat_program(gpu_main)
+target_link_libraries(gpu_main PUBLIC testing)
+target_compile_definitions(gpu_main PRIVATE TESTS_NEED_GPU)
+target_compile_options(gpu_main PRIVATE -O1)
+
+add_executable(gpu_tests gpu/runtime.cu)
+gpu_test(gpu.runtime gpu_tests --source-file=*/gpu/runtime.cu)
+foreach(name IN LISTS products)
+    target_sources(gpu_tests PRIVATE products/${name}.cu)
+    gpu_test(gpu.${name} gpu_tests --source-file=*/products/${name}.cu)
+endforeach()
+add_executable(first_call gpu/first_call.cu)
+gpu_test(gpu.first_call first_call)
+foreach(target gpu_tests first_call)
+    tilemat_program(${target} ${tilemat_test_architectures})
+    target_link_libraries(${target} PRIVATE gpu_main)
+endforeach()
+
+add_subdirectory(builds)
+
+# rejected(<macro in calls.cu> <most lines> <message>)
+function(rejected case most_lines message)
+    string(TOLOWER ${case} name)
+    add_test(NAME rejected.${name}
+             COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DCASE=${case}
+                     -DMOST_LINES=${most_lines} -DMESSAGE=${message} -P ${CMAKE_CURRENT_SOURCE_DIR}/rejected/check.cmake)
+endfunction()
+rejected(TILE_SIDES 15 "multiples of 16")
+rejected(TILE_SHARED_MEMORY 15 "227 KiB of shared memory")
+rejected(TILE_THREADS 15 "at most 1024 threads")
+rejected(MIXED_SPACES 15 "all be on the device or all on the host")
+rejected(NO_EMULATOR 15 "needs #include <tilemat/emulator.hpp>")
+rejected(HOST_EPILOGUE_ON_GPU 30 "calling a __host__ function")
+rejected(DEVICE_LAMBDA_ON_HOST 30 "__device__")
+rejected(DEVICE_ELEMENT_ON_HOST 15 "calling a __device__ function")
+
+# package(<via> <languages, joined by +>)
+function(package via languages)
+    string(TOLOWER ${via}.${languages} name)
+    add_test(NAME package.${name}
+             COMMAND ${CMAKE_COMMAND} -DVIA=${via} -DLANGUAGES=${languages} -DSOURCE=${PROJECT_SOURCE_DIR}
+                     -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package/${name} -DNVCC=${CMAKE_CUDA_COMPILER}
+                     -DTOOLKIT=${CUDAToolkit_BIN_DIR}/.. -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
+endfunction()
+package(find_package CXX+CUDA)
+package(find_package CXX)
+package(add_subdirectory CUDA)
+package(FetchContent CXX+CUDA)

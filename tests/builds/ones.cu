@@ -1,0 +1,21 @@
+// One product, to be built in many ways. ONES names the function, so that two builds can meet in one program.
+#include <vector>
+
+#include <tilemat/tilemat.hpp>
+
+#ifndef ONES
+#define ONES ones
+#endif
+#ifndef ELEMENT
+#define ELEMENT float
+#endif
+
+bool ONES() {
+    constexpr tilemat::Index n = 256;
+    const std::vector<ELEMENT> values(n * n, tilemat::detail::convert<ELEMENT>(1));
+    const tilemat::Matrix<ELEMENT> a(n, n, values);
+    tilemat::Matrix<float> c(n, n);
+    multiply(a, a, c);
+    const auto result = to_host(c);
+    return std::vector<float>(result.data(), result.data() + n * n) == std::vector<float>(n * n, n);
+}

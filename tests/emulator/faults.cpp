@@ -1,0 +1,78 @@
+// The emulator must not be kinder than a GPU. Each kernel here has a switch that plants one bug.
+#include "../support/target.hpp"
+
+namespace {
+
+namespace arch = detail::arch;
+constexpr int threads = 64;
+
+void emulate(const std::function<void(int thread, float* shared)>& kernel) {
+    detail::emulator::Block block(threads, threads * sizeof(float));
+    const std::function<void()> body = [&] { kernel(arch::thread_index(), reinterpret_cast<float*>(arch::shared_memory())); };
+    block.run(0, body);
+    block.run(1, body);
+}
+
+/// Reverses 64 numbers through shared memory, and counts the wrong ones.
+int wrong_in_reversal(bool waits, bool syncs) {
+    const auto input = generated<float>(1, threads, [](Index, Index j) { return j; });
+    int wrong = 0;
+    emulate([&](int thread, float* shared) {
+        arch::copy_async<4>(shared + thread, input.data() + thread, true, arch::Site());
+        arch::commit_copies();
+        if (waits) arch::wait_for_copies<0>();
+        if (syncs) arch::sync_block();
+        wrong += shared[threads - 1 - thread] != static_cast<float>(threads - 1 - thread);
+        arch::wait_for_copies<0>();
+    });
+    return wrong;
+}
+
+}  // namespace
+
+TEST_CASE("a missing wait or barrier spoils the result") {
+    CHECK(wrong_in_reversal(true, true) == 0);
+    CHECK(wrong_in_reversal(false, true) > 0);
+    CHECK(wrong_in_reversal(true, false) > 0);
+}
+
+TEST_CASE("a wait leaves the newest groups in flight") {
+    const float source = 7;
+    emulate([&](int thread, float* shared) {
+        if (thread != 0) return;
+        for (int i = 0; i < 2; ++i) {
+            arch::copy_async<4>(shared + i, &source, true, arch::Site());
+            arch::commit_copies();
+        }
+        arch::wait_for_copies<1>();
+        CHECK(shared[0] == 7);
+        CHECK(std::isnan(shared[1]));
+        arch::wait_for_copies<0>();
+    });
+}
+
+TEST_CASE("a barrier that some threads skip is an error, not a hang") {
+    CHECK_THROWS_WITH_AS(emulate([](int thread, float*) {
+                             if (thread > 2) arch::sync_block();
+                         }),
+                         doctest::Contains("thread 3 of block 0 waits for ever at " __FILE__), Error);
+}
+
+TEST_CASE("bad accesses are errors") {
+    const auto load = [](const float* address) { arch::load<2>(arch::Access::shared_load, address, arch::Site()); };
+    CHECK_THROWS_WITH_AS(emulate([&](int thread, float* shared) { load(shared + thread); }),
+                         doctest::Contains("thread 1 of block 0 makes a misaligned access of 8 bytes"), Error);
+    CHECK_THROWS_WITH_AS(emulate([&](int, float* shared) { load(shared + threads); }),
+                         doctest::Contains("accesses byte 256 of 256 bytes of shared memory"), Error);
+}
+
+TEST_CASE("an epilogue's exception reaches the caller, and the emulator works afterwards") {
+    const auto a = filled<float>(20, 20, 1);
+    HostMatrix<float> c(20, 20);
+    bool throws = true;
+    const auto epilogue = [&](float value, Index, Index) { return throws ? throw std::domain_error("no") : value; };
+    CHECK_THROWS_AS((multiply<Emulated, Tile<16, 16, 8>>(a, a, c, {}, epilogue)), std::domain_error);
+    throws = false;
+    multiply<Tile<16, 16, 8>, Emulated>(a, a, c, {}, epilogue);
+    CHECK(all_equal(c, 20));
+}

@@ -1,0 +1,21 @@
+// The paths that an sm_75 card takes: no cp.async, and 64 KiB of shared memory.
+#include "../support/default_kernels.hpp"
+
+namespace {
+const detail::EmulatorExecutor<75> turing{{.capability = 75, .multiprocessors = 40, .shared_bytes = 64 * 1024}};
+}
+
+TEST_CASE("the default kernels without cp.async") {
+    check_default_kernels<float, RowMajor, RowMajor>(turing);
+    check_default_kernels<float, ColMajor, ColMajor>(turing);
+    check_default_kernels<double, RowMajor, RowMajor>(turing);
+}
+
+TEST_CASE("a tile that is too big only for this card throws, and writes nothing") {
+    auto c = filled<float>(4, 4, 5);
+    const auto a = filled<float>(4, 4, 1);
+    using Big = detail::Choices<Tile<128, 128, 32, Stages<3>>>;
+    CHECK_THROWS_WITH_AS(detail::multiply_on<Big>(turing, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{}),
+                         doctest::Contains("needs 101376 bytes of shared memory, but this GPU gives a block 65536"), Error);
+    CHECK(all_equal(c, 5));
+}

@@ -1,0 +1,142 @@
+// Streams, graphs, threads, devices and sizes: what only a GPU can show.
+#include <algorithm>
+#include <array>
+#include <random>
+#include <sstream>
+#include <thread>
+
+#include "../support/target.hpp"
+
+namespace {
+
+using detail::check_cuda;
+
+struct Stream {
+    cudaStream_t handle = nullptr;
+    Stream() { check_cuda(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "creating a stream"); }
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+    ~Stream() { cudaStreamDestroy(handle); }
+};
+
+int gpu_count() {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+__global__ void copy_corner(MatrixView<const float> from, MatrixView<float, ColMajor> to) {
+    to(threadIdx.x, 0) = transposed(from).block(1, 0, 2, 2)(threadIdx.x, 1);
+}
+
+}  // namespace
+
+KERNEL_CASE("matrices cross between host and device") {
+    const Matrix<float> x{{1, 2, 3}, {4, 5, 6}};
+    CHECK(all_equal(Matrix<float>(300, 300), 0));
+    CHECK(same_bits(x.block(0, 1, 2, 2), HostMatrix<float>{{2, 3}, {5, 6}}));
+    CHECK(same_bits(to_device(to_host(x)), x));
+
+    Matrix<float> y = x;
+    copy(HostMatrix<float>{{7}, {8}}, y.block(0, 2, 2, 1));
+    std::ostringstream out;
+    out << y << '\n' << x * transposed(x);
+    CHECK(out.str() == "1 2 7\n4 5 8\n14 32\n32 77");
+}
+
+KERNEL_CASE("views work in a user's kernel") {
+    const Matrix<float> x{{1, 2, 3}, {4, 5, 6}};
+    Matrix<float, ColMajor> y(2, 1);
+    copy_corner<<<1, 2>>>(x, y);
+    CHECK(same_bits(y, HostMatrix<float>{{5}, {6}}));
+}
+
+KERNEL_CASE("a CUDA failure throws, and leaves no error behind") {
+    CHECK_THROWS_WITH_AS(Matrix<float>(Index{1} << 22, Index{1} << 22), doctest::Contains("out of memory"), CudaError);
+    CHECK(cudaGetLastError() == cudaSuccess);
+}
+
+KERNEL_CASE("a fresh C can be used at once on a non-blocking stream") {
+    const Stream stream;
+    const auto a = filled<float>(8192, 4, 1);
+    const auto b = filled<float>(4, 8192, 1);
+    Matrix<float> c(8192, 8192);
+    multiply(a, b, c, {.stream = stream.handle});
+    CHECK(all_equal(to_host(c, stream.handle), 4));
+}
+
+KERNEL_CASE("inputs may be destroyed while their product is pending") {
+    const Stream stream;
+    Matrix<float> c(64, 64);
+    multiply(filled<float>(64, 65536, 1), filled<float>(65536, 64, 1), c, {.stream = stream.handle});
+    const Matrix<float> reuses_the_memory(64, 65536);
+    CHECK(all_equal(to_host(c, stream.handle), 65536));
+}
+
+KERNEL_CASE("eight threads with a stream each") {
+    const auto b = filled<float>(65536, 64, 1);
+    std::array<bool, 8> is_right{};
+    {
+        std::vector<std::jthread> threads;
+        for (int t = 0; t < 8; ++t) {
+            threads.emplace_back([&, t] {
+                const Stream stream;
+                const auto a = filled<float>(64, 65536, t);
+                Matrix<float> c(64, 64);
+                multiply(a, b, c, {.stream = stream.handle});
+                is_right.at(t) = all_equal(to_host(c, stream.handle), 65536.0 * t);
+            });
+        }
+    }
+    CHECK(std::count(is_right.begin(), is_right.end(), true) == 8);
+}
+
+TEST_CASE("a tile over 48 KiB on one device and then on another" * doctest::skip(gpu_count() < 2)) {
+    for (const int device : {1, 0}) {
+        check_cuda(cudaSetDevice(device), "changing device");
+        Matrix<float> c(64, 64);
+        multiply<Tile<64, 64, 32, Stages<3>>>(filled<float>(64, 64, 1), filled<float>(64, 64, 1), c);
+        CHECK(all_equal(c, 64));
+    }
+}
+
+KERNEL_CASE("heavy: the same call gives the same bits") {
+    std::mt19937 generator(1);
+    const auto random = [&](Index, Index) { return std::uniform_real_distribution<float>(-1, 1)(generator); };
+    const auto a = generated<float>(64, 65536, random);
+    const auto b = generated<float>(65536, 64, random);
+    const Matrix<float> first = a * b;
+    for (int i = 0; i < 100; ++i) REQUIRE(same_bits(a * b, first));
+}
+
+KERNEL_CASE("heavy: a full GPU is exact a thousand times") {
+    std::mt19937 generator(2);
+    const auto digit = [&](Index, Index) { return static_cast<int>(generator() % 5) - 2; };
+    const auto a = generated<float>(4096, 1408, digit);
+    const auto b = generated<float>(1408, 4096, digit);
+    // Adding the product and taking it away again by turns leaves any error standing.
+    Matrix<float> c(4096, 4096);
+    multiply<Naive>(a, b, c);
+    for (int i = 0; i <= 1000; ++i) multiply(a, b, c, {.alpha = i % 2 == 0 ? -1 : 1, .beta = 1});
+    CHECK(all_equal(c, 0));
+}
+
+KERNEL_CASE("heavy: a row and a column of 2^24 + 1") {
+    constexpr Index n = (1 << 24) + 1;
+    const auto one = filled<float>(1, 1, 1);
+    const auto b = generated<float>(1, n, [](Index, Index j) { return j % 1000; });
+    auto c = filled<float>(1, n, NAN);
+    multiply(one, b, c);
+    CHECK(same_bits(c, b));
+    c = filled<float>(n, 1, NAN);
+    multiply(MatrixView<const float>(b.data(), n, 1), one, c);
+    CHECK(same_bits(c, b));
+}
+
+KERNEL_CASE("heavy: a C of more than 2^32 elements") {
+    constexpr Index n = 65600;
+    Matrix<std::int8_t> c(n, n);
+    multiply<Tile<64, 64, 8>>(generated<float>(n, 1, [](Index i, Index) { return i % 11; }),
+                              generated<float>(1, n, [](Index, Index j) { return j % 7; }), c);
+    CHECK(count_wrong(c.block(n - 1, 0, 1, n), [](Index, Index j) { return (n - 1) % 11 * (j % 7); }) == 0);
+    CHECK(count_wrong(c.block(0, 1, n, 1), [](Index i, Index) { return i % 11; }) == 0);
+}

@@ -1,0 +1,118 @@
+// What is derived from a tile, and what the planner picks. Nothing here runs a kernel.
+#include <sstream>
+
+#include "../support/target.hpp"
+
+namespace {
+
+/// The plan for matrices that are never touched, and so need no memory.
+template <class LayoutC = RowMajor, class... Choices>
+Plan plan_for(Index m, Index n, Index k) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto at = [](std::uintptr_t place) { return reinterpret_cast<float*>(place << 40U); };
+    return explain<Emulated, Choices...>(MatrixView<float, RowMajor, Host>(at(1), m, k), MatrixView<float, RowMajor, Host>(at(2), k, n),
+                                         MatrixView<float, LayoutC, Host>(at(3), m, n));
+}
+
+bool mentions(const Plan& plan, const char* words) {
+    std::ostringstream out;
+    out << plan;
+    return out.str().find(words) != std::string::npos;
+}
+
+template <class T>
+constexpr detail::CudaCoresDesign design_of(T tile, bool along_k, int size = 4, int accumulator_size = 4) {
+    return {detail::spec_of(tile), {size, accumulator_size, along_k, along_k}};
+}
+
+}  // namespace
+
+TEST_CASE("large products get a large tile, and small ones a small tile") {
+    const Plan large = plan_for(4096, 4096, 4096);
+    const Plan small = plan_for(256, 256, 4096);
+    CHECK(large.engine == Engine::cuda_cores);
+    CHECK(large.tile.m * large.tile.n >= 128 * 128);
+    CHECK(small.tile.m * small.tile.n <= 64 * 64);
+    CHECK(large.blocks == 4096 * 4096 / large.tile.m / large.tile.n);
+    CHECK(large.scratch_bytes == 0);
+    CHECK(mentions(small, "times as long"));
+}
+
+TEST_CASE("a thin rim gets launches of its own, if that saves a wave") {
+    CHECK(mentions(plan_for(4097, 4097, 4097), "rows from 4096 get a launch"));
+    CHECK(mentions(plan_for<ColMajor>(4096, 4097, 4097), "columns from 4096 get a launch"));
+    CHECK_FALSE(mentions(plan_for(4095, 4095, 4095), "get a launch"));
+    CHECK_FALSE(mentions(plan_for<RowMajor, Tile<128, 256, 8>>(4097, 4097, 4097), "get a launch"));
+}
+
+TEST_CASE("explain says which input is unaligned") {
+    CHECK_FALSE(mentions(plan_for(4096, 4096, 4096), "narrow"));
+    CHECK(mentions(plan_for(4096, 4095, 4096), "the lines of B start and end at multiples of 4 bytes"));
+    CHECK(mentions(plan_for<ColMajor>(4096, 4094, 4096), "the lines of B start and end at multiples of 8 bytes"));
+}
+
+TEST_CASE_TEMPLATE("a tile is honoured, and describes the user's C", Layout, RowMajor, ColMajor) {
+    const Plan plan = plan_for<Layout, Tile<32, 64, 8, Stages<4>, Padding<12, 0>, ThreadTile<2, 8>>>(64, 640, 9);
+    CHECK(plan.tile == TileShape{32, 64, 8, 2, 8, 4, 12, 0});
+    CHECK(plan.blocks == 20);
+    CHECK(plan.threads_per_block == 128);
+    CHECK(plan.shared_bytes == 4 * 8 * (44 + 64) * 4);
+    CHECK(mentions(plan, "Tile<32, 64, 8, ThreadTile<2, 8>, Stages<4>, Padding<12, 0>>"));
+}
+
+TEST_CASE("the other engines") {
+    CHECK(plan_for<RowMajor, Naive>(9, 9, 9).engine == Engine::naive);
+    HostMatrix<float> c(1, 1);
+    CHECK(explain(HostMatrix<float>(1, 1), HostMatrix<float>(1, 1), c).engine == Engine::reference);
+}
+
+TEST_CASE("what is left out is derived") {
+    CHECK(plan_for<RowMajor, Tile<128, 256, 8>>(9, 9, 9).tile == TileShape{128, 256, 8, 8, 16, 3, 4, 0});
+    CHECK(plan_for<RowMajor, Tile<128, 128, 16>>(9, 9, 9).tile == TileShape{128, 128, 16, 8, 8, 3, 4, 0});
+    CHECK(plan_for<RowMajor, Tile<32, 32, 32, ThreadTile<1, 1>>>(9, 9, 9).tile.stages == 1);
+}
+
+TEST_CASE("padding is there only where it removes conflicts") {
+    CHECK(design_of(Tile<128, 128, 16>{}, false).completed().tile.padding_a == 0);
+    CHECK(design_of(Tile<128, 128, 16>{}, true).completed().is_conflict_free());
+    CHECK(design_of(Tile<128, 128, 8>{}, true, 8, 8).completed().tile.padding_a == 2);
+    CHECK_FALSE(design_of(Tile<128, 128, 16, Padding<0>>{}, true).completed().is_conflict_free());
+    // Eight lanes along K write one bank, or two if they read vectors.
+    CHECK(design_of(Tile<128, 128, 16, Padding<0>>{}, true).completed().conflicts(true, 0) == 7 + 1);
+}
+
+TEST_CASE("every tile that keeps the rules is accepted") {
+    for (int m = 16; m <= 256; m += 16) {
+        for (int n = 16; n <= 256; n += 16) {
+            const detail::CudaCoresDesign design{{.m = m, .n = n, .k = 8}, {4, 4, true, false}};
+            REQUIRE(design.fault() == detail::TileFault::none);
+            REQUIRE(design.completed().threads() <= 1024);
+        }
+    }
+}
+
+TEST_CASE("each rule has its fault") {
+    using detail::TileFault;
+    const auto fault = [](auto tile) { return design_of(tile, true).fault(); };
+    CHECK(fault(Tile<100, 128, 8>{}) == TileFault::sides);
+    CHECK(fault(Tile<16, 16, 0>{}) == TileFault::sides);
+    CHECK(fault(Tile<16, 16, 8, int>{}) == TileFault::tweaks);
+    CHECK(fault(Tile<16, 16, 8, Stages<2>, Stages<2>>{}) == TileFault::tweaks);
+    CHECK(fault(Tile<16, 16, 8, Stages<0>>{}) == TileFault::stages);
+    CHECK(fault(Tile<16, 16, 8, Padding<-1>>{}) == TileFault::padding);
+    CHECK(fault(Tile<16, 16, 8, ThreadTile<3, 0>>{}) == TileFault::thread_tile);
+    CHECK(fault(Tile<64, 64, 8, ThreadTile<1, 1>>{}) == TileFault::threads);
+    CHECK(fault(Tile<512, 512, 8>{}) == TileFault::registers);
+    CHECK(fault(Tile<128, 128, 64, Stages<4>>{}) == TileFault::shared_memory);
+    CHECK(fault(Tile<16, 16, 1 << 30, Stages<1 << 30>>{}) == TileFault::shared_memory);
+}
+
+TEST_CASE("the scheduler visits every tile of every entry once") {
+    const detail::TileScheduler<16, 32> tiles({{0, 16 * 19 - 3}, {0, 32 * 4 + 1}}, {2, 3});
+    std::vector<int> visits(std::size_t{6} * 19 * 5);
+    for (Index number = 0; number < tiles.count(); ++number) {
+        const detail::TilePlace place = tiles[number];
+        ++visits.at(((place.entry.outer * 3 + place.entry.inner) * 19 + place.row / 16) * 5 + place.col / 32);
+    }
+    CHECK(visits == std::vector<int>(visits.size(), 1));
+}

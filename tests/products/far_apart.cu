@@ -1,0 +1,31 @@
+#include <sys/mman.h>
+
+#include <memory>
+
+#include "../support/target.hpp"
+
+namespace {
+
+/// Memory of which only the parts that are used cost anything on the CPU.
+std::shared_ptr<void> reserve(std::size_t bytes) {
+    void* memory = nullptr;
+    if constexpr (on_gpu) {
+        detail::check_cuda(cudaMalloc(&memory, bytes), "allocating");
+        return {memory, cudaFree};
+    } else {
+        memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        REQUIRE(memory != MAP_FAILED);
+        return {memory, [bytes](void* start) { munmap(start, bytes); }};
+    }
+}
+
+}  // namespace
+
+KERNEL_CASE_TEMPLATE("three rows with a leading dimension of 2^30", Runner, Run<>, Run<Naive>) {
+    constexpr Index ld = Index{1} << 30;
+    const auto memory = reserve((2 * ld + 12) * sizeof(float));
+    const MatrixView<float, RowMajor, Target> all(static_cast<float*>(memory.get()), 3, 12, ld);
+    copy(generated<float>(3, 12, [](Index i, Index) { return i + 1; }), all);
+    Runner{}(all.block(0, 0, 3, 3), all.block(0, 4, 3, 4), all.block(0, 8, 3, 4));
+    CHECK(count_wrong(all.block(0, 8, 3, 4), [](Index i, Index) { return 6 * (i + 1); }) == 0);
+}

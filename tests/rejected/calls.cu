@@ -1,0 +1,30 @@
+// Calls that must not compile. With no macro defined, this file does.
+#include <tilemat/multiply.hpp>
+
+using namespace tilemat;
+
+struct HostOnly {
+    float operator()(float value, Index /*row*/, Index /*col*/) const { return value; }
+};
+
+void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>& host) {
+#if defined(TILE_SIDES)
+    multiply<Tile<100, 128, 8>>(x, x, x);
+#elif defined(TILE_SHARED_MEMORY)
+    multiply<Tile<128, 256, 64, Stages<4>>>(x, x, x);
+#elif defined(TILE_THREADS)
+    multiply<Tile<128, 128, 8, ThreadTile<1, 1>>>(x, x, x);
+#elif defined(MIXED_SPACES)
+    multiply(x, host, x);
+#elif defined(NO_EMULATOR)
+    multiply<Emulated>(host, host, host);
+#elif defined(HOST_EPILOGUE_ON_GPU)
+    multiply<Naive>(x, x, x, {}, HostOnly{});
+#elif defined(DEVICE_LAMBDA_ON_HOST)
+    multiply(host, host, host, {}, [] __device__(float value, Index, Index) { return value; });
+#elif defined(DEVICE_ELEMENT_ON_HOST)
+    x.view()(0, 0) = 1;
+#else
+    multiply(host, host, host, {}, HostOnly{});
+#endif
+}

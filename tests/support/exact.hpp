@@ -1,0 +1,96 @@
+// Products of small integers, which must be exact, on views with awkward strides and guard cells.
+#pragma once
+
+#include <functional>
+#include <random>
+#include <vector>
+
+#include "target.hpp"
+
+/// Where a view sits in its buffer, in elements.
+struct Placement {
+    /// Before the first element.
+    Index shift = 0;
+    /// After each line but the last. The buffer of an input ends with its last element.
+    Index gap = 0;
+};
+
+struct Case {
+    Index m;
+    Index n;
+    Index k;
+    Placement a = {};
+    Placement b = {};
+    Placement c = {};
+    int alpha = 1;
+    int beta = 0;
+};
+
+/// A view and the cells round it, as doubles.
+struct Image {
+    bool is_row_major;
+    Index rows;
+    Index cols;
+    Index shift;
+    Index ld;
+    std::vector<double> cells;
+
+    Image(bool row_major, Index row_count, Index col_count, Placement placement, Index tail, double guard);
+    [[nodiscard]] std::size_t index(Index i, Index j) const { return shift + (is_row_major ? i * ld + j : j * ld + i); }
+};
+
+/// A case's three buffers before the product, and C's as it must be afterwards.
+struct Images {
+    Image a;
+    Image b;
+    Image c;
+    std::vector<double> expected;
+
+    Images(const Case& test, bool a_row_major, bool b_row_major, bool c_row_major);
+};
+
+std::string describe(const Case& test);
+/// Sizes up to `largest`, often multiples of 16, with strides and shifts that are often aligned.
+Case random_case(std::mt19937& generator, Index largest);
+/// Aligned and unaligned, whole and ragged, with fewer and with more steps than stages.
+std::vector<Case> cases_around(Index m, Index n, Index k);
+
+template <class T, class Layout>
+struct Placed {
+    TargetMatrix<T> buffer;
+    MatrixView<T, Layout, Target> view;
+
+    explicit Placed(const Image& image)
+        : buffer(generated<T>(1, std::ssize(image.cells), [&](Index, Index j) { return or_guard(image.cells[j]); })),
+          view(buffer.data() + image.shift, image.rows, image.cols, image.ld) {}
+
+    /// Integers have no NaN, so a number that would show stands in.
+    static double or_guard(double value) { return std::is_integral_v<T> && std::isnan(value) ? 99 : value; }
+};
+
+/// The cells of C's buffer, guards included, that `run(a, b, c, options)` leaves wrong.
+template <class T, class LayoutA, class LayoutB, class LayoutC, class Output, class Runner>
+Index wrong_cells(const Case& test, Runner run) {
+    using detail::is_row_major;
+    const Images images(test, is_row_major<LayoutA>, is_row_major<LayoutB>, is_row_major<LayoutC>);
+    const Placed<T, LayoutA> a(images.a);
+    const Placed<T, LayoutB> b(images.b);
+    const Placed<Output, LayoutC> c(images.c);
+    run(a.view, b.view, c.view, Options<detail::AccumulatorOf<T>>{.alpha = test.alpha, .beta = test.beta});
+    return count_wrong(c.buffer, [&](Index, Index j) { return convert<double>(convert<Output>(images.expected[j])); });
+}
+
+template <class T, class LayoutA = RowMajor, class LayoutB = RowMajor, class LayoutC = RowMajor, class Output = T, class Runner>
+void check_exact(const Case& test, Runner run) {
+    INFO(describe(test));
+    CHECK(wrong_cells<T, LayoutA, LayoutB, LayoutC, Output>(test, run) == 0);
+}
+
+/// Calls `action.operator()<LayoutA, LayoutB>()` for the four pairs.
+template <class Action>
+void for_each_layout(Action action) {
+    action.template operator()<RowMajor, RowMajor>();
+    action.template operator()<RowMajor, ColMajor>();
+    action.template operator()<ColMajor, RowMajor>();
+    action.template operator()<ColMajor, ColMajor>();
+}

@@ -1,0 +1,85 @@
+// Where kernels run. The tests in products/ are compiled twice: by nvcc for the GPU, and by the host
+// compiler, with sanitizers, for the emulator.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include "../../examples/example.hpp"
+
+#ifdef __CUDACC__
+#include <tilemat/multiply.hpp>
+#define KERNEL_CASE(name) TEST_CASE(name* doctest::skip(!has_gpu()))
+#define KERNEL_CASE_TEMPLATE(name, T, ...) TEST_CASE_TEMPLATE(name* doctest::skip(!has_gpu()), T, __VA_ARGS__)
+#else
+#include <tilemat/emulator.hpp>
+#define KERNEL_CASE TEST_CASE
+#define KERNEL_CASE_TEMPLATE TEST_CASE_TEMPLATE
+#endif
+
+using namespace tilemat;
+using Half = __half;
+using Bf16 = __nv_bfloat16;
+using detail::convert;
+
+#ifdef __CUDACC__
+using Target = Device;
+using Executor = detail::GpuExecutor;
+inline Executor executor() { return Executor(nullptr); }
+#else
+using Target = Host;
+using Executor = detail::EmulatorExecutor<90>;
+inline Executor executor() { return {}; }
+#endif
+
+inline constexpr bool on_gpu = std::is_same_v<Target, Device>;
+
+/// `multiply<Choices...>`, on the GPU or in the emulator.
+template <class... Choices>
+struct Run {
+    template <class A, class B, class C, class... Epilogue>
+    void operator()(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue... epilogue) const {
+        if constexpr (on_gpu) multiply<Choices...>(a, b, c, options, epilogue...);
+        else multiply<Emulated, Choices...>(a, b, c, options, epilogue...);
+    }
+};
+
+template <class T, class Layout = RowMajor>
+using TargetMatrix = Matrix<T, Layout, Target>;
+
+/// A matrix on the target whose element (i, j) is `value(i, j)`.
+template <class T, class Layout = RowMajor, class Function>
+TargetMatrix<T, Layout> generated(Index rows, Index cols, Function value) {
+    HostMatrix<T, Layout> x(rows, cols);
+    for (Index i = 0; i < rows; ++i) {
+        for (Index j = 0; j < cols; ++j) x(i, j) = convert<T>(value(i, j));
+    }
+    return TargetMatrix<T, Layout>(x.view());
+}
+
+template <class T, class Layout = RowMajor>
+TargetMatrix<T, Layout> filled(Index rows, Index cols, double value) {
+    return generated<T, Layout>(rows, cols, [=](Index, Index) { return value; });
+}
+
+/// How many elements differ from `expected(i, j)`. NaN differs from everything.
+template <class X, class Function>
+Index count_wrong(const X& x, Function expected) {
+    const auto host = to_host(x);
+    Index wrong = 0;
+    for (Index i = 0; i < host.rows(); ++i) {
+        for (Index j = 0; j < host.cols(); ++j) wrong += convert<double>(host(i, j)) != static_cast<double>(expected(i, j));
+    }
+    return wrong;
+}
+
+template <class X>
+bool all_equal(const X& x, double value) {
+    return count_wrong(x, [=](Index, Index) { return value; }) == 0;
+}
+
+template <class X, class Y>
+bool same_bits(const X& x, const Y& y) {
+    const auto left = to_host(x);
+    const auto right = to_host(y);
+    return std::memcmp(left.data(), right.data(), sizeof(*left.data()) * left.rows() * left.cols()) == 0;
+}
