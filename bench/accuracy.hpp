@@ -13,7 +13,8 @@ struct Tolerance {
     double absolute;
     double relative;
 
-    Tolerance(const TypeInfo& type, Index k) : absolute(32 * type.sum_error * static_cast<double>(k)), relative(2 * type.output_error) {}
+    Tolerance(const TypeInfo& type, Index k)
+        : absolute(32 * type.sum_error * static_cast<double>(k)), relative(2 * type.output_error) {}
 };
 
 /// Totals over the elements of a result.
@@ -31,7 +32,9 @@ struct Accuracy {
 
     [[nodiscard]] bool is_right() const { return wrong == 0; }
     /// ‖result - exact‖ / ‖exact‖
-    [[nodiscard]] double relative_error() const { return squared_error == 0 ? 0 : std::sqrt(squared_error / squared_size); }
+    [[nodiscard]] double relative_error() const {
+        return squared_error == 0 ? 0 : std::sqrt(squared_error / squared_size);
+    }
 };
 
 }  // namespace bench

@@ -65,7 +65,8 @@ struct Contenders {
 
     static bool enrol(bool is_sweep, std::vector<Contender> contenders) {
         const auto letter = [](bool is_row_major) { return is_row_major ? 'r' : 'c'; };
-        const std::string layout{letter(tilemat::detail::is_row_major<LayoutA>), letter(tilemat::detail::is_row_major<LayoutB>)};
+        const std::string layout{letter(tilemat::detail::is_row_major<LayoutA>),
+                                 letter(tilemat::detail::is_row_major<LayoutB>)};
         return registry().emplace(std::tuple(Type::info.name, layout, is_sweep), std::move(contenders)).second;
     }
 };
@@ -73,8 +74,7 @@ struct Contenders {
 template <class Type, class LayoutA, class LayoutB>
 bool enrol_ladder() {
     using These = Contenders<Type, LayoutA, LayoutB>;
-    return These::enrol(false, {These::uncoalesced(),
-                                These::template with<tilemat::Naive>("naive"),
+    return These::enrol(false, {These::uncoalesced(), These::template with<tilemat::Naive>("naive"),
                                 These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
                                 These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
                                 These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded"),
@@ -85,8 +85,8 @@ template <class Type, class LayoutA, class LayoutB>
 bool enrol_tiles() {
     using These = Contenders<Type, LayoutA, LayoutB>;
     return []<class... Tiles>(std::tuple<Tiles...>*) {
-        return These::enrol(true, {These::template with<tilemat::Naive>("naive"), These::template with<Tiles>("tile")...,
-                                   These::template with<>("default")});
+        return These::enrol(true, {These::template with<tilemat::Naive>("naive"),
+                                   These::template with<Tiles>("tile")..., These::template with<>("default")});
     }(static_cast<SweptTiles*>(nullptr));
 }
 

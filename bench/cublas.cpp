@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t workspace_bytes = std::size_t{64} << 20U;
 
 void check(cublasStatus_t status) {
-    if (status != CUBLAS_STATUS_SUCCESS) throw tilemat::Error(std::string("cuBLASLt failed: ") + cublasLtGetStatusString(status));
+    if (status != CUBLAS_STATUS_SUCCESS)
+        throw tilemat::Error(std::string("cuBLASLt failed: ") + cublasLtGetStatusString(status));
 }
 
 cublasComputeType_t compute_type(const TypeInfo& type) {
@@ -23,7 +24,8 @@ cublasComputeType_t compute_type(const TypeInfo& type) {
 class Matmul {
 public:
     explicit Matmul(const Task& task)
-        : scale_type_(task.type.output == CUDA_R_32I || task.type.output == CUDA_R_64F ? task.type.output : CUDA_R_32F) {
+        : scale_type_(task.type.output == CUDA_R_32I || task.type.output == CUDA_R_64F ? task.type.output
+                                                                                       : CUDA_R_32F) {
         const auto [m, n, k] = task.shape;
         check(cublasLtCreate(&handle_));
         check(cublasLtMatmulDescInit(&operation_, compute_type(task.type), scale_type_));
@@ -38,12 +40,13 @@ public:
     std::vector<cublasLtMatmulHeuristicResult_t> heuristics() {
         cublasLtMatmulPreferenceOpaque_t preference{};
         check(cublasLtMatmulPreferenceInit(&preference));
-        check(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes,
-                                                   sizeof(workspace_bytes)));
+        check(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+                                                   &workspace_bytes, sizeof(workspace_bytes)));
         std::vector<cublasLtMatmulHeuristicResult_t> results(4);
         int found = 0;
-        const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(handle_, &operation_, &first_, &second_, &output_, &output_,
-                                                                     &preference, static_cast<int>(results.size()), results.data(), &found);
+        const cublasStatus_t status =
+            cublasLtMatmulAlgoGetHeuristic(handle_, &operation_, &first_, &second_, &output_, &output_, &preference,
+                                           static_cast<int>(results.size()), results.data(), &found);
         results.resize(status == CUBLAS_STATUS_SUCCESS ? found : 0);
         return results;
     }
@@ -52,8 +55,9 @@ public:
         with_element(scale_type_, [&]<class T>(T) {
             const T one = tilemat::detail::convert<T>(1);
             const T zero = tilemat::detail::convert<T>(0);
-            check(cublasLtMatmul(handle_, &operation_, &one, buffers.b, &first_, buffers.a, &second_, &zero, buffers.c, &output_,
-                                 buffers.c, &output_, &algorithm, workspace_.data(), workspace_bytes, stream));
+            check(cublasLtMatmul(handle_, &operation_, &one, buffers.b, &first_, buffers.a, &second_, &zero, buffers.c,
+                                 &output_, buffers.c, &output_, &algorithm, workspace_.data(), workspace_bytes,
+                                 stream));
         });
     }
 
@@ -86,7 +90,9 @@ std::vector<Contender> cublas_candidates(const Task& task) {
         const std::size_t rank = candidates.size() + 1;
         candidates.push_back(
             {"cublas",
-             [matmul, result](const Shape&, const Buffers& buffers, cudaStream_t stream) { matmul->run(result.algo, buffers, stream); },
+             [matmul, result](const Shape&, const Buffers& buffers, cudaStream_t stream) {
+                 matmul->run(result.algo, buffers, stream);
+             },
              [rank](const Shape&, const Buffers&) { return "cuBLASLt, heuristic " + std::to_string(rank); }});
     }
     return candidates;

@@ -7,7 +7,8 @@
 namespace bench {
 namespace {
 
-constexpr std::array contender_names{"uncoalesced", "naive", "textbook", "unpadded", "padded", "tile", "default", "cublas"};
+constexpr std::array contender_names{"uncoalesced", "naive", "textbook", "unpadded",
+                                     "padded",      "tile",  "default",  "cublas"};
 constexpr std::array layout_names{"rr", "rc", "cr", "cc"};
 
 std::string_view name_of(const TypeInfo& type) { return type.name; }
@@ -33,8 +34,10 @@ template <class Result, class Items>
 std::vector<Result> pick(const std::string& flag, const std::string& value, const Items& known) {
     std::vector<Result> picked;
     for (const std::string& word : split(value, ',')) {
-        const auto found = std::find_if(known.begin(), known.end(), [&](const auto& item) { return name_of(item) == word; });
-        if (found == known.end()) throw std::invalid_argument(tilemat::detail::join(flag, " takes ", list_of(known), "; not '", word, "'"));
+        const auto found =
+            std::find_if(known.begin(), known.end(), [&](const auto& item) { return name_of(item) == word; });
+        if (found == known.end())
+            throw std::invalid_argument(tilemat::detail::join(flag, " takes ", list_of(known), "; not '", word, "'"));
         picked.emplace_back(*found);
     }
     return picked;
@@ -55,7 +58,8 @@ std::vector<Shape> parse_shapes(const std::string& value) {
         for (const std::string& side : split(word, 'x')) sides.push_back(number<int>(side));
         if (sides.size() == 1) sides.resize(3, sides.front());
         if (sides.size() != 3 || *std::min_element(sides.begin(), sides.end()) < 1) {
-            throw std::invalid_argument("--shape takes MxNxK, or one size for all three, from 1 up; not '" + word + "'");
+            throw std::invalid_argument("--shape takes MxNxK, or one size for all three, from 1 up; not '" + word +
+                                        "'");
         }
         shapes.push_back({sides[0], sides[1], sides[2]});
     }
@@ -77,7 +81,8 @@ void set(Flags& flags, const std::string& flag, const std::string& value) {
     } else if (flag == "--seconds") {
         flags.seconds = number<double>(value);
         const bool is_sensible = flags.seconds > 0 && flags.seconds <= 3600;
-        if (!is_sensible) throw std::invalid_argument("--seconds takes a time above 0 and up to 3600; not '" + value + "'");
+        if (!is_sensible)
+            throw std::invalid_argument("--seconds takes a time above 0 and up to 3600; not '" + value + "'");
     } else {
         throw std::invalid_argument("unknown flag '" + flag + "'; --help lists the flags");
     }
@@ -104,11 +109,15 @@ Flags parse_flags(const std::vector<std::string>& words) {
 
 std::string usage() {
     return "Times tilemat's kernels against each other and against cuBLASLt. Lists take commas.\n\n"
-           "  --type LIST    " + list_of(known_types) + " (f32)\n"
+           "  --type LIST    " +
+           list_of(known_types) +
+           " (f32)\n"
            "  --layout LIST  rr, rc, cr, cc or all: A and B by rows or by columns (rr)\n"
            "  --shape LIST   MxNxK, or one size for all three (4096)\n"
            "  --tiles        time the tiles in bench/tiles.hpp in place of the ladder\n"
-           "  --only LIST    " + list_of(contender_names) + "\n"
+           "  --only LIST    " +
+           list_of(contender_names) +
+           "\n"
            "  --seconds S    the time for each contender and shape (1)\n"
            "  --csv FILE     also write the rows to a new file\n";
 }

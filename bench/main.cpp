@@ -12,7 +12,8 @@ namespace {
 std::vector<Contender> contenders_for(const Task& task, const Flags& flags) {
     const auto found = registry().find({task.type.name, task.layout, flags.sweeps_tiles});
     if (found == registry().end()) {
-        throw std::invalid_argument("this build lacks those kernels for " + std::string(task.type.name) + "; ./run bench builds them");
+        throw std::invalid_argument("this build lacks those kernels for " + std::string(task.type.name) +
+                                    "; ./run bench builds them");
     }
     std::vector<Contender> contenders = found->second;
     std::erase_if(contenders, [&](const Contender& contender) { return !flags.selects(contender.name); });
@@ -35,7 +36,8 @@ int run(const Flags& flags) {
     Report report(gpu.name, flags.csv);
     for (std::size_t i = 0; i < tasks.size(); ++i) {
         std::cerr << '[' << i + 1 << '/' << tasks.size() << "] " << title_of(tasks[i]) << ' ';
-        const auto measurements = measure(tasks[i], contenders_for(tasks[i], flags), flags.selects("cublas"), flags.seconds);
+        const auto measurements =
+            measure(tasks[i], contenders_for(tasks[i], flags), flags.selects("cublas"), flags.seconds);
         std::cerr << '\n';
         report.add(tasks[i], measurements);
     }

@@ -35,8 +35,10 @@ public:
         const auto record = [&](std::size_t count) {
             check_cuda(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeGlobal), "capturing a graph");
             for (std::size_t i = 0; i < count; ++i) contender.multiply(shape, sets[i % sets.size()], stream_.get());
-            const auto graph = create([&](cudaGraph_t* out) { return cudaStreamEndCapture(stream_.get(), out); }, cudaGraphDestroy);
-            graph_ = create([&](cudaGraphExec_t* out) { return cudaGraphInstantiate(out, graph.get()); }, cudaGraphExecDestroy);
+            const auto graph =
+                create([&](cudaGraph_t* out) { return cudaStreamEndCapture(stream_.get(), out); }, cudaGraphDestroy);
+            graph_ = create([&](cudaGraphExec_t* out) { return cudaGraphInstantiate(out, graph.get()); },
+                            cudaGraphExecDestroy);
             products_ = static_cast<double>(count);
         };
         record(sets.size());
@@ -61,7 +63,9 @@ public:
     [[nodiscard]] double replay_seconds() const { return estimate_ * products_; }
 
 private:
-    static Owned<cudaEvent_t> event() { return create([](cudaEvent_t* out) { return cudaEventCreate(out); }, cudaEventDestroy); }
+    static Owned<cudaEvent_t> event() {
+        return create([](cudaEvent_t* out) { return cudaEventCreate(out); }, cudaEventDestroy);
+    }
 
     Owned<cudaStream_t> stream_ = create(cudaStreamCreate, cudaStreamDestroy);
     Owned<cudaEvent_t> start_ = event();
@@ -113,7 +117,8 @@ std::vector<Replay> replays_of(std::vector<Contender>& contenders, const Task& t
 
 }  // namespace
 
-std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas, double seconds) {
+std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas,
+                                 double seconds) {
     Workspace workspace(task);
     std::vector<Replay> replays = replays_of(contenders, task, workspace);
 
@@ -134,8 +139,8 @@ std::vector<Measurement> measure(const Task& task, std::vector<Contender> conten
     for (std::size_t i = 0; i < contenders.size(); ++i) {
         workspace.spoil_outputs();
         replays[i].seconds_each(0);
-        measurements.push_back({contenders[i].name, contenders[i].describe(task.shape, workspace.sets().front()), times[i],
-                                workspace.check_outputs()});
+        measurements.push_back({contenders[i].name, contenders[i].describe(task.shape, workspace.sets().front()),
+                                times[i], workspace.check_outputs()});
     }
     return measurements;
 }

@@ -26,41 +26,47 @@ std::string ratio_text(double ratio, const char* missing) {
 }  // namespace
 
 std::string title_of(const Task& task) {
-    return tilemat::detail::join(task.type.name, " ", task.layout, " ", task.shape.m, "x", task.shape.n, "x", task.shape.k);
+    return tilemat::detail::join(task.type.name, " ", task.layout, " ", task.shape.m, "x", task.shape.n, "x",
+                                 task.shape.k);
 }
 
 Report::Report(std::string gpu, const std::string& csv) : gpu_(std::move(gpu)) {
     if (!csv.empty()) {
         csv_.reset(std::fopen(csv.c_str(), "wx"));
         if (!csv_) throw std::invalid_argument("cannot create " + csv + ": " + std::strerror(errno));
-        std::fputs("gpu,type,layout,m,n,k,contender,kernel,microseconds,tflops,vs_naive,vs_cublas,error,right\n", csv_.get());
+        std::fputs("gpu,type,layout,m,n,k,contender,kernel,microseconds,tflops,vs_naive,vs_cublas,error,right\n",
+                   csv_.get());
     }
     std::printf("%s\n", gpu_.c_str());
 }
 
 void Report::add(const Task& task, const std::vector<Measurement>& measurements) {
     const auto [m, n, k] = task.shape;
-    std::printf("\n%-26s %11s %8s %8s %9s %8s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive", "x cuBLAS", "error", "kernel");
+    std::printf("\n%-26s %11s %8s %8s %9s %8s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive",
+                "x cuBLAS", "error", "kernel");
     for (const Measurement& row : measurements) {
         const double microseconds = row.seconds * 1e6;
-        const double tflops = 2e-6 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) / microseconds;
+        const double tflops =
+            2e-6 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) / microseconds;
         const double vs_naive = speedup(row, measurements, "naive");
         const double vs_cublas = speedup(row, measurements, "cublas");
         const bool is_right = row.accuracy.is_right();
         std::printf("  %-24s %11.1f %8.2f %8s %9s %8.1e  %s%s\n", row.contender.c_str(), microseconds, tflops,
-                    ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(), row.accuracy.relative_error(),
-                    is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
+                    ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(),
+                    row.accuracy.relative_error(), is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
         if (csv_) {
-            std::fprintf(csv_.get(), "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d\n", gpu_.c_str(),
-                         std::string(task.type.name).c_str(), task.layout.c_str(), m, n, k, row.contender.c_str(), row.kernel.c_str(),
-                         microseconds, tflops, ratio_text(vs_naive, "").c_str(), ratio_text(vs_cublas, "").c_str(),
-                         row.accuracy.relative_error(), static_cast<int>(is_right));
+            std::fprintf(
+                csv_.get(), "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d\n",
+                gpu_.c_str(), std::string(task.type.name).c_str(), task.layout.c_str(), m, n, k, row.contender.c_str(),
+                row.kernel.c_str(), microseconds, tflops, ratio_text(vs_naive, "").c_str(),
+                ratio_text(vs_cublas, "").c_str(), row.accuracy.relative_error(), static_cast<int>(is_right));
         }
         if (row.contender == "default" && vs_cublas > 0) ratios_[task.type.name].push_back(vs_cublas);
         all_right_ = all_right_ && is_right;
     }
     std::fflush(stdout);
-    if (csv_ && std::fflush(csv_.get()) != 0) throw std::runtime_error(std::string("cannot write the CSV file: ") + std::strerror(errno));
+    if (csv_ && std::fflush(csv_.get()) != 0)
+        throw std::runtime_error(std::string("cannot write the CSV file: ") + std::strerror(errno));
 }
 
 void Report::summarise() const {
@@ -68,8 +74,9 @@ void Report::summarise() const {
         if (ratios.size() < 2) continue;
         double logs = 0;
         for (const double ratio : ratios) logs += std::log(ratio);
-        std::printf("\n%s, default against cuBLASLt over %zu rows: geometric mean %.3f, worst %.3f\n", std::string(type).c_str(),
-                    ratios.size(), std::exp(logs / static_cast<double>(ratios.size())), *std::min_element(ratios.begin(), ratios.end()));
+        std::printf("\n%s, default against cuBLASLt over %zu rows: geometric mean %.3f, worst %.3f\n",
+                    std::string(type).c_str(), ratios.size(), std::exp(logs / static_cast<double>(ratios.size())),
+                    *std::min_element(ratios.begin(), ratios.end()));
     }
 }
 

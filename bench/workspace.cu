@@ -36,7 +36,8 @@ __global__ void fill(MatrixView<char> sets, MatrixView<double> exact, std::uint6
 }
 
 template <class T>
-__global__ void compare(MatrixView<const char> sets, MatrixView<const double> exact, Tolerance tolerance, Accuracy* total) {
+__global__ void compare(MatrixView<const char> sets, MatrixView<const double> exact, Tolerance tolerance,
+                        Accuracy* total) {
     Accuracy mine;
     for (Index set = 0; set < sets.rows(); ++set) {
         for (Index i = first_index(); i < exact.cols(); i += index_step) {
@@ -94,7 +95,8 @@ void Workspace::spoil_outputs() {
 Accuracy Workspace::check_outputs() const {
     Matrix<Accuracy> total(1, 1);
     const Tolerance tolerance(task_.type, task_.shape.k);
-    with_element(task_.type.output, [&]<class T>(T) { compare<T><<<blocks, threads>>>(c_, exact_, tolerance, total.data()); });
+    with_element(task_.type.output,
+                 [&]<class T>(T) { compare<T><<<blocks, threads>>>(c_, exact_, tolerance, total.data()); });
     check_cuda(cudaGetLastError(), "checking the outputs");
     return to_host(total)(0, 0);
 }

@@ -58,7 +58,8 @@ bool on_gpu() {
     constexpr Index n = 4096;
     cudaDeviceProp gpu{};
     cudaGetDeviceProperties(&gpu, 0);
-    std::cout << "Multiplying " << n << " x " << n << " floats on " << gpu.name << ".\n\n" << std::fixed << std::setprecision(2);
+    std::cout << "Multiplying " << n << " x " << n << " floats on " << gpu.name << ".\n\n"
+              << std::fixed << std::setprecision(2);
 
     const HostMatrix<float> host_a = random_matrix(n, n, 1);
     const HostMatrix<float> host_b = random_matrix(n, n, 2);
@@ -84,7 +85,8 @@ bool in_emulator() {
     const HostMatrix<float> a = random_matrix(150, 70, 1);
     const HostMatrix<float> b = random_matrix(70, 200, 2);
     std::cout << "No GPU was found, so the same kernels run in the CPU emulator, on " << a.rows() << " x " << a.cols()
-              << " times " << b.rows() << " x " << b.cols() << " floats.\nThat checks them, and says nothing of their speed.\n\n";
+              << " times " << b.rows() << " x " << b.cols()
+              << " floats.\nThat checks them, and says nothing of their speed.\n\n";
 
     HostMatrix<float> naive(a.rows(), b.cols());
     HostMatrix<float> tiled(a.rows(), b.cols());

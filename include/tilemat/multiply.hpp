@@ -11,18 +11,21 @@ namespace tilemat {
 /// A, B and C are matrices or views in any layouts. `Choices` are, in any order: a `Tile`, an
 /// engine, and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
 /// before anything is written.
-template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C, class Epilogue = detail::NoEpilogue>
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+          class Epilogue = detail::NoEpilogue>
 void multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
     if constexpr (detail::is_sound<Chosen, A, B, C>) {
-        detail::multiply_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(), b.view(),
-                                    c.view(), options, epilogue);
+        detail::multiply_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),
+                                    b.view(), c.view(), options, epilogue);
     }
 }
 
 /// What `multiply` would do with the same arguments, and why. It throws what that would, and launches nothing.
-template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C, class Epilogue = detail::NoEpilogue>
-[[nodiscard]] Plan explain(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+          class Epilogue = detail::NoEpilogue>
+[[nodiscard]] Plan explain(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
+                           Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
     if constexpr (detail::is_sound<Chosen, A, B, C>) {
         return detail::explain_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),

@@ -8,7 +8,9 @@ constexpr int threads = 64;
 
 void emulate(const std::function<void(int thread, float* shared)>& kernel) {
     detail::emulator::Block block(threads, threads * sizeof(float));
-    const std::function<void()> body = [&] { kernel(arch::thread_index(), reinterpret_cast<float*>(arch::shared_memory())); };
+    const std::function<void()> body = [&] {
+        kernel(arch::thread_index(), reinterpret_cast<float*>(arch::shared_memory()));
+    };
     block.run(0, body);
     block.run(1, body);
 }

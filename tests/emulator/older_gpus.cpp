@@ -16,6 +16,7 @@ TEST_CASE("a tile that is too big only for this card throws, and writes nothing"
     const auto a = filled<float>(4, 4, 1);
     using Big = detail::Choices<Tile<128, 128, 32, Stages<3>>>;
     CHECK_THROWS_WITH_AS(detail::multiply_on<Big>(turing, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{}),
-                         doctest::Contains("needs 101376 bytes of shared memory, but this GPU gives a block 65536"), Error);
+                         doctest::Contains("needs 99840 bytes of shared memory, but this GPU gives a block 65536"),
+                         Error);
     CHECK(all_equal(c, 5));
 }

@@ -76,9 +76,9 @@ KERNEL_CASE("eight threads with a stream each") {
     const auto b = filled<float>(65536, 64, 1);
     std::array<bool, 8> is_right{};
     {
-        std::vector<std::jthread> threads;
+        std::array<std::jthread, 8> threads;
         for (int t = 0; t < 8; ++t) {
-            threads.emplace_back([&, t] {
+            threads.at(t) = std::jthread([&, t] {
                 const Stream stream;
                 const auto a = filled<float>(64, 65536, t);
                 Matrix<float> c(64, 64);

@@ -21,10 +21,13 @@ using ConstView = MatrixView<const float, RowMajor, Host>;
 
 static_assert(std::is_trivially_copyable_v<View> && std::is_trivially_copyable_v<MatrixView<const Half, ColMajor>>);
 static_assert(std::is_assignable_v<View&, View> && !std::is_assignable_v<View, View>);
-static_assert(std::is_convertible_v<HostMatrix<float>&, View> && std::is_convertible_v<const HostMatrix<float>&, ConstView>);
+static_assert(std::is_convertible_v<HostMatrix<float>&, View> &&
+              std::is_convertible_v<const HostMatrix<float>&, ConstView>);
 static_assert(std::is_convertible_v<View, ConstView> && !std::is_convertible_v<ConstView, View>);
-static_assert(!std::is_convertible_v<const HostMatrix<float>&, View> && !std::is_convertible_v<View, MatrixView<float>>);
-static_assert(std::is_nothrow_move_constructible_v<Matrix<float>> && !std::is_invocable_v<Matrix<float>&, Index, Index>);
+static_assert(!std::is_convertible_v<const HostMatrix<float>&, View> &&
+              !std::is_convertible_v<View, MatrixView<float>>);
+static_assert(std::is_nothrow_move_constructible_v<Matrix<float>> &&
+              !std::is_invocable_v<Matrix<float>&, Index, Index>);
 static_assert(std::is_same_v<ConstView::value_type, float> && std::is_base_of_v<std::runtime_error, Error>);
 
 }  // namespace

@@ -10,7 +10,8 @@ template <class LayoutC = RowMajor, class... Choices>
 Plan plan_for(Index m, Index n, Index k) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     const auto at = [](std::uintptr_t place) { return reinterpret_cast<float*>(place << 40U); };
-    return explain<Emulated, Choices...>(MatrixView<float, RowMajor, Host>(at(1), m, k), MatrixView<float, RowMajor, Host>(at(2), k, n),
+    return explain<Emulated, Choices...>(MatrixView<float, RowMajor, Host>(at(1), m, k),
+                                         MatrixView<float, RowMajor, Host>(at(2), k, n),
                                          MatrixView<float, LayoutC, Host>(at(3), m, n));
 }
 
@@ -39,8 +40,8 @@ TEST_CASE("large products get a large tile, and small ones a small tile") {
 }
 
 TEST_CASE("a thin rim gets launches of its own, if that saves a wave") {
-    CHECK(mentions(plan_for(4097, 4097, 4097), "rows from 4096 get a launch"));
-    CHECK(mentions(plan_for<ColMajor>(4096, 4097, 4097), "columns from 4096 get a launch"));
+    CHECK(mentions(plan_for(4097, 4097, 4097), "columns from 4096 get a launch"));
+    CHECK(mentions(plan_for<ColMajor>(4097, 4096, 4097), "rows from 4096 get a launch"));
     CHECK_FALSE(mentions(plan_for(4095, 4095, 4095), "get a launch"));
     CHECK_FALSE(mentions(plan_for<RowMajor, Tile<128, 256, 8>>(4097, 4097, 4097), "get a launch"));
 }
@@ -75,7 +76,7 @@ TEST_CASE("what is left out is derived") {
 TEST_CASE("padding is there only where it removes conflicts") {
     CHECK(design_of(Tile<128, 128, 16>{}, false).completed().tile.padding_a == 0);
     CHECK(design_of(Tile<128, 128, 16>{}, true).completed().is_conflict_free());
-    CHECK(design_of(Tile<128, 128, 8>{}, true, 8, 8).completed().tile.padding_a == 2);
+    CHECK(design_of(Tile<128, 128, 8>{}, true, 8, 8).completed().tile.padding_a == 4);
     CHECK_FALSE(design_of(Tile<128, 128, 16, Padding<0>>{}, true).completed().is_conflict_free());
     // Eight lanes along K write one bank, or two if they read vectors.
     CHECK(design_of(Tile<128, 128, 16, Padding<0>>{}, true).completed().conflicts(true, 0) == 7 + 1);

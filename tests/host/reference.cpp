@@ -1,7 +1,8 @@
 // Host matrices without Emulated, and the checks that every call goes through.
 #include "../support/exact.hpp"
 
-static_assert(std::is_constructible_v<detail::Scalar<float>, double> && !std::is_constructible_v<detail::Scalar<int>, double>);
+static_assert(std::is_constructible_v<detail::Scalar<float>, double> &&
+              !std::is_constructible_v<detail::Scalar<int>, double>);
 
 TEST_CASE_TEMPLATE("the reference loop", T, float, Half, std::int8_t) {
     std::mt19937 generator(1);
@@ -39,9 +40,10 @@ TEST_CASE("wrong calls throw, with their numbers, before anything is written") {
     CHECK_THROWS_WITH_AS(multiply(a, b, transposed(c)), Contains("is 2 x 4, but C is 4 x 2"), Error);
     CHECK_THROWS_WITH_AS((void)explain(a, b, transposed(c)), Contains("but C is 4 x 2"), Error);
     CHECK_THROWS_WITH_AS(multiply(View(nullptr, 2, 3), b, c), Contains("A is 2 x 3 but its pointer is null"), Error);
-    CHECK_THROWS_WITH_AS(multiply(a.block(0, 0, 2, 1), c.block(1, 0, 1, 4), c), Contains("shares elements with B"), Error);
+    CHECK_THROWS_WITH_AS(multiply(a.block(0, 0, 2, 1), c.block(1, 0, 1, 4), c), Contains("shares elements with B"),
+                         Error);
     auto* crooked = reinterpret_cast<float*>(reinterpret_cast<char*>(c.data()) + 1);
     CHECK_THROWS_WITH_AS(multiply(a.block(0, 0, 1, 3), b, View(crooked, 1, 4)), Contains("not aligned"), Error);
-    CHECK_THROWS_WITH_AS(Options<int>{.alpha = Index{1} << 40}, Contains("1099511627776 does not fit"), Error);
+    CHECK_THROWS_WITH_AS((void)Options<int>{.alpha = Index{1} << 40}, Contains("1099511627776 does not fit"), Error);
     CHECK(all_equal(c, 7));
 }

@@ -5,7 +5,9 @@ namespace {
 using Small = Tile<32, 16, 8>;
 
 struct Coordinates {
-    TILEMAT_HOST_DEVICE Index operator()(float value, Index row, Index col) const { return row * 1000 + col + static_cast<Index>(value); }
+    TILEMAT_HOST_DEVICE Index operator()(float value, Index row, Index col) const {
+        return row * 1000 + col + static_cast<Index>(value);
+    }
 };
 
 struct CountCalls {
@@ -57,7 +59,8 @@ KERNEL_CASE("an epilogue runs once an element, after alpha and beta, also with n
     for (const Index k : {0, 20}) {
         TargetMatrix<int> calls(45, 70);
         auto c = filled<Half>(45, 70, 5);
-        Run<Small>{}(filled<Half>(45, k, 1), filled<Half>(k, 70, 1), c, {.alpha = 2, .beta = 3}, CountCalls{calls.data(), 70});
+        Run<Small>{}(filled<Half>(45, k, 1), filled<Half>(k, 70, 1), c, {.alpha = 2, .beta = 3},
+                     CountCalls{calls.data(), 70});
         CHECK(all_equal(calls, 1));
         CHECK(all_equal(c, static_cast<double>(-(2 * k + 15))));
     }

@@ -12,7 +12,8 @@ TargetMatrix<float> identity(Index n) {
 
 TargetMatrix<float> random_floats(Index rows, Index cols, unsigned seed) {
     std::mt19937 generator(seed);
-    return generated<float>(rows, cols, [&](Index, Index) { return std::uniform_real_distribution<float>(-1, 1)(generator); });
+    return generated<float>(rows, cols,
+                            [&](Index, Index) { return std::uniform_real_distribution<float>(-1, 1)(generator); });
 }
 
 }  // namespace
@@ -29,17 +30,11 @@ KERNEL_CASE("the checker notices one NaN, one wrong element and one spoilt guard
 }
 
 KERNEL_CASE("the body and the rim of C are each written once") {
-    struct OneMultiprocessor : Executor {
-        [[nodiscard]] detail::DeviceInfo device() const {
-            detail::DeviceInfo small = Executor::device();
-            small.multiprocessors = 1;
-            return small;
-        }
-    };
     const auto run = [](auto a, auto b, auto c, auto options) {
-        const OneMultiprocessor exec{executor()};
+        const LesserGpu exec{executor()};
         const Plan plan = detail::explain_on<detail::Choices<>>(exec, a, b, c, options, detail::NoEpilogue{});
-        CHECK(std::count_if(plan.reasons.begin(), plan.reasons.end(), [](const auto& text) { return text.find("get a launch") != text.npos; }) == 2);
+        CHECK(std::count_if(plan.reasons.begin(), plan.reasons.end(),
+                            [](const auto& text) { return text.find("get a launch") != text.npos; }) == 2);
         detail::multiply_on<detail::Choices<>>(exec, a, b, c, options, detail::NoEpilogue{});
     };
     check_exact<float>({.m = 257, .n = 260, .k = 200, .beta = 1}, run);

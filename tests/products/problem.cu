@@ -16,7 +16,8 @@ struct MinOfWeightedSums {
 
 template <class Operations = detail::PlusTimes<float>, class A, class B, class C>
 auto problem_of(const A& a, const B& b, C&& c) {
-    return detail::normalise<Executor::Epilogue, Operations>(detail::read_only(a), detail::read_only(b), c.view(), {}, detail::NoEpilogue{});
+    return detail::normalise<Executor::Epilogue, Operations>(detail::read_only(a), detail::read_only(b), c.view(), {},
+                                                             detail::NoEpilogue{});
 }
 
 }  // namespace
@@ -26,25 +27,20 @@ KERNEL_CASE_TEMPLATE("a nested batch, over several launches", Chosen, Small, Pla
     const auto a = generated<float>(6 * 20, 12, [](Index i, Index) { return i / 20 + 1; });
     const auto b = generated<float>(2, 12 * 40 + 1, [](Index i, Index) { return 1 - 2 * i; });
     TargetMatrix<float> c(6 * 20, 40);
-    auto problem = problem_of(a.block(0, 0, 20, 12), MatrixView<const float, RowMajor, Target>(b.data(), 12, 40), c.block(0, 0, 20, 40));
+    auto problem = problem_of(a.block(0, 0, 20, 12), MatrixView<const float, RowMajor, Target>(b.data(), 12, 40),
+                              c.block(0, 0, 20, 40));
     problem.batch = {2, 3};
     problem.a.stride = {60 * a.ld(), 20 * a.ld()};
     problem.b.stride = {b.ld(), 0};
     problem.c.stride = {60 * c.ld(), 20 * c.ld()};
 
-    struct FewBlocks : Executor {
-        [[nodiscard]] detail::DeviceInfo device() const {
-            detail::DeviceInfo few = Executor::device();
-            few.most_blocks = 5;
-            return few;
-        }
-    };
-    detail::solve<Chosen, false>(FewBlocks{executor()}, problem);
+    detail::solve<Chosen, false>(LesserGpu{executor()}, problem);
     CHECK(count_wrong(c, [](Index i, Index) { return 12 * (i / 20 + 1) * (i < 60 ? 1 : -1); }) == 0);
 }
 
 KERNEL_CASE_TEMPLATE("a range of K", Chosen, Small, Plain) {
-    const auto a = generated<float>(20, 50, [](Index, Index k) { return k < 3 || k >= 30 ? NAN : static_cast<double>(k); });
+    const auto a =
+        generated<float>(20, 50, [](Index, Index k) { return k < 3 || k >= 30 ? NAN : static_cast<double>(k); });
     const auto b = filled<float>(50, 40, 1);
     TargetMatrix<float> c(20, 40);
     auto problem = problem_of(a, b, c);

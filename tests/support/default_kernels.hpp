@@ -25,7 +25,9 @@ struct RunDefaultKernel {
         if (!detail::fits(kernel, exec.device())) {
             *ran = true;  // it never can on this GPU
         } else if (detail::is_aligned_for(kernel, detail::workload_of(whole))) {
-            list<A, B, C>.visit(index, [&]<class Kernel>() { detail::launch<Kernel>(exec, exec.device(), whole, {{0, whole.m()}, {0, whole.n()}}); });
+            list<A, B, C>.visit(index, [&]<class Kernel>() {
+                detail::launch<Kernel>(exec, exec.device(), whole, {{0, whole.m()}, {0, whole.n()}});
+            });
             *ran = true;
             return;
         }
@@ -36,7 +38,8 @@ struct RunDefaultKernel {
 template <class T, class LayoutA, class LayoutB, class Output = T, class Exec = Executor>
 void check_default_kernels(Exec exec = executor()) {
     using Runner = RunDefaultKernel<Exec>;
-    const auto& list = Runner::template list<MatrixView<T, LayoutA, Target>, MatrixView<T, LayoutB, Target>, MatrixView<Output, RowMajor, Target>>;
+    const auto& list = Runner::template list<MatrixView<T, LayoutA, Target>, MatrixView<T, LayoutB, Target>,
+                                             MatrixView<Output, RowMajor, Target>>;
     for (std::size_t index = 0; index < list.candidates.size(); ++index) {
         const TileShape tile = list.candidates[index].kernel.tile;
         INFO("kernel ", index, ", ", tile);

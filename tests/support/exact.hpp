@@ -80,7 +80,8 @@ Index wrong_cells(const Case& test, Runner run) {
     return count_wrong(c.buffer, [&](Index, Index j) { return convert<double>(convert<Output>(images.expected[j])); });
 }
 
-template <class T, class LayoutA = RowMajor, class LayoutB = RowMajor, class LayoutC = RowMajor, class Output = T, class Runner>
+template <class T, class LayoutA = RowMajor, class LayoutB = RowMajor, class LayoutC = RowMajor, class Output = T,
+          class Runner>
 void check_exact(const Case& test, Runner run) {
     INFO(describe(test));
     CHECK(wrong_cells<T, LayoutA, LayoutB, LayoutC, Output>(test, run) == 0);

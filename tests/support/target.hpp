@@ -8,8 +8,9 @@
 
 #ifdef __CUDACC__
 #include <tilemat/multiply.hpp>
-#define KERNEL_CASE(name) TEST_CASE(name* doctest::skip(!has_gpu()))
-#define KERNEL_CASE_TEMPLATE(name, T, ...) TEST_CASE_TEMPLATE(name* doctest::skip(!has_gpu()), T, __VA_ARGS__)
+#define KERNEL_CASE(name) TEST_CASE((name) * doctest::skip(!has_gpu()))
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define KERNEL_CASE_TEMPLATE(name, T, ...) TEST_CASE_TEMPLATE(name * doctest::skip(!has_gpu()), T, __VA_ARGS__)
 #else
 #include <tilemat/emulator.hpp>
 #define KERNEL_CASE TEST_CASE
@@ -33,11 +34,23 @@ inline Executor executor() { return {}; }
 
 inline constexpr bool on_gpu = std::is_same_v<Target, Device>;
 
+/// The target as if it had one multiprocessor and tiny grids, so that small products meet both limits.
+struct LesserGpu : Executor {
+    // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+    [[nodiscard]] detail::DeviceInfo device() const {
+        detail::DeviceInfo lesser = Executor::device();
+        lesser.multiprocessors = 1;
+        lesser.most_blocks = 5;
+        return lesser;
+    }
+};
+
 /// `multiply<Choices...>`, on the GPU or in the emulator.
 template <class... Choices>
 struct Run {
     template <class A, class B, class C, class... Epilogue>
-    void operator()(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue... epilogue) const {
+    void operator()(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
+                    Epilogue... epilogue) const {
         if constexpr (on_gpu) multiply<Choices...>(a, b, c, options, epilogue...);
         else multiply<Emulated, Choices...>(a, b, c, options, epilogue...);
     }
@@ -67,7 +80,8 @@ Index count_wrong(const X& x, Function expected) {
     const auto host = to_host(x);
     Index wrong = 0;
     for (Index i = 0; i < host.rows(); ++i) {
-        for (Index j = 0; j < host.cols(); ++j) wrong += convert<double>(host(i, j)) != static_cast<double>(expected(i, j));
+        for (Index j = 0; j < host.cols(); ++j)
+            wrong += convert<double>(host(i, j)) != static_cast<double>(expected(i, j));
     }
     return wrong;
 }

@@ -20,11 +20,15 @@ TILEMAT_INLINE void copy_async(void* shared, const void* global, bool wanted, [[
 #ifdef __CUDA_ARCH__
     // Only 16-byte copies may skip L1. Narrow ones need it, since neighbours share their sectors.
     if constexpr (Bytes == 16) {
-        asm volatile("{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, skip; }"
-                     :: "r"(shared_address(shared)), "l"(global), "r"(static_cast<int>(wanted)));
+        asm volatile(
+            "{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, skip; }" ::
+                "r"(shared_address(shared)),
+            "l"(global), "r"(static_cast<int>(wanted)));
     } else {
-        asm volatile("{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, skip; }"
-                     :: "r"(shared_address(shared)), "l"(global), "r"(static_cast<int>(wanted)), "n"(Bytes));
+        asm volatile(
+            "{ .reg .pred skip; setp.eq.b32 skip, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, skip; }" ::
+                "r"(shared_address(shared)),
+            "l"(global), "r"(static_cast<int>(wanted)), "n"(Bytes));
     }
 #else
     hooks().copy_async(shared, wanted ? global : nullptr, Bytes, site);

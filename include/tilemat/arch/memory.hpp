@@ -20,7 +20,9 @@ namespace arch {
 
 // Moving a Pack as plain words keeps it one instruction, which a copy element by element may not be.
 template <int Bytes>
-using Words = std::conditional_t<Bytes == 16, uint4, std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, unsigned, unsigned short>>>;
+using Words =
+    std::conditional_t<Bytes == 16, uint4,
+                       std::conditional_t<Bytes == 8, uint2, std::conditional_t<Bytes == 4, unsigned, unsigned short>>>;
 
 /// A struct that is larger than its alignment moves in several accesses.
 template <class Moved>

@@ -1,8 +1,8 @@
 // Which thread copies which part of a tile from global to shared memory.
 #pragma once
 
-#include "tilemat/core/access_model.hpp"
 #include "tilemat/block/shared_tile.hpp"
+#include "tilemat/core/access_model.hpp"
 
 namespace tilemat::detail {
 
@@ -27,8 +27,9 @@ struct CopyMap {
 
     [[nodiscard]] TILEMAT_INLINE constexpr int along() const {
         // Lanes along a transposed line write to different lines of the shared tile. Padding can keep
-        // eight single elements apart, or two chunks.
-        int most = transposes ? (width == 1 ? 8 : 2) : warp_size;
+        // a sector's worth of single elements apart, or two chunks.
+        int most = warp_size;
+        if (transposes) most = width == 1 ? sector_bytes / stored_size : 2;
         while (most > threads) most /= 2;
         return power_of_two_in(length / width, most);
     }
@@ -51,7 +52,9 @@ struct CopyMap {
     }
 
     /// A chunk that widens on the way in is stored in pieces of one vector each.
-    [[nodiscard]] TILEMAT_INLINE constexpr int piece_width() const { return smaller(width, vector_bytes / stored_size); }
+    [[nodiscard]] TILEMAT_INLINE constexpr int piece_width() const {
+        return smaller(width, vector_bytes / stored_size);
+    }
     [[nodiscard]] TILEMAT_INLINE constexpr int pieces() const { return width / piece_width(); }
 
     /// The piece that a thread stores at its `turn`. Lanes whose chunks start in the same banks take

@@ -11,8 +11,8 @@ namespace tilemat::detail {
 
 /// The old values of `Width` neighbours in a row of C, which are read only if beta asks for them.
 template <int Width, class Problem, class View>
-TILEMAT_INLINE Pack<typename Problem::Output, Width> load_old(const Problem& problem, const View& c, Index row, Index col,
-                                                              arch::Site site = arch::Site()) {
+TILEMAT_INLINE Pack<typename Problem::Output, Width> load_old(const Problem& problem, const View& c, Index row,
+                                                              Index col, arch::Site site = arch::Site()) {
     if (problem.scaling.reads_output()) return load<Width>(c, row, col, site);
     return {};
 }
@@ -44,7 +44,8 @@ struct SlabMap {
     [[nodiscard]] constexpr int padding() const {
         const int step = vector_bytes / element_size;
         int best = 0;
-        for (int padding = step; padding * element_size < bank_count * bank_bytes && conflicts(best) > 0; padding += step) {
+        for (int padding = step; padding * element_size < bank_count * bank_bytes && conflicts(best) > 0;
+             padding += step) {
             if (conflicts(padding) < conflicts(best)) best = padding;
         }
         return best;
@@ -70,7 +71,8 @@ class TileEpilogue {
 public:
     /// All of the block's threads call this, with shared memory free. `is_aligned` promises that
     /// every row of C starts and ends at a vector.
-    static TILEMAT_INLINE void run(const Problem& problem, const TilePlace& place, const T (&sums)[rows][cols], bool is_aligned) {
+    static TILEMAT_INLINE void run(const Problem& problem, const TilePlace& place, const T (&sums)[rows][cols],
+                                   bool is_aligned) {
         constexpr ThreadGrid grid = Shape::grid();
         const Slab slab(arch::shared_memory());
         const int slab_row = grid.row_owner(arch::thread_index());
@@ -98,7 +100,8 @@ public:
 
 private:
     template <int Width>
-    static TILEMAT_INLINE void write_slab(const Problem& problem, const TilePlace& place, Index first_row, const Slab& slab) {
+    static TILEMAT_INLINE void write_slab(const Problem& problem, const TilePlace& place, Index first_row,
+                                          const Slab& slab) {
         constexpr ThreadGrid grid = Shape::grid();
         constexpr int chunks_in_row = Slab::cols / Width;
         // A few chunks at a time, so that their reads of C overlap.
@@ -113,11 +116,13 @@ private:
                     const int slab_col = (first + i * grid.threads()) % chunks_in_row * Width;
                     const Index row = first_row + grid.rows.first_of(slab_row);
                     const Index col = place.col + slab_col;
-                    if (slab_row < Slab::rows && row < c.rows() && col < c.cols()) action(i, slab_row, slab_col, row, col);
+                    if (slab_row < Slab::rows && row < c.rows() && col < c.cols())
+                        action(i, slab_row, slab_col, row, col);
                 }
             };
             Pack<Output, Width> old[group] = {};
-            for_each_chunk([&](int i, int, int, Index row, Index col) { old[i] = load_old<Width>(problem, c, row, col); });
+            for_each_chunk(
+                [&](int i, int, int, Index row, Index col) { old[i] = load_old<Width>(problem, c, row, col); });
             for_each_chunk([&](int i, int slab_row, int slab_col, Index row, Index col) {
                 T values[Width];
                 slab.template load<Width>(slab_row, slab_col, values);

@@ -4,10 +4,6 @@
 #include "tilemat/arch/thread.hpp"
 #include "tilemat/block/thread_grid.hpp"
 
-#ifndef XORDER
-#define XORDER 0
-#endif
-
 namespace tilemat::detail {
 
 /// `Shape::grid()` is the ThreadGrid. A slice is one value of k.
@@ -35,7 +31,8 @@ public:
     }
 
     template <class TileA, class TileB>
-    [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k, arch::Site site = arch::Site()) const {
+    [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k,
+                                                arch::Site site = arch::Site()) const {
         constexpr ThreadGrid grid = Shape::grid();
         Fragments fragments;
         TILEMAT_UNROLL
@@ -57,7 +54,7 @@ public:
         TILEMAT_UNROLL
         for (int n = 0; n < rows * cols; ++n) {
             const int outer = n / inner;
-            const int place = (XORDER & 2) || outer % 2 == 0 ? n % inner : inner - 1 - n % inner;
+            const int place = outer % 2 == 0 ? n % inner : inner - 1 - n % inner;
             const int i = by_rows ? outer : place;
             const int j = by_rows ? place : outer;
             sums[i][j] = Operations::accumulate(sums[i][j], fragments.a[i], fragments.b[j]);

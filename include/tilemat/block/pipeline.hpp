@@ -3,16 +3,6 @@
 
 #include "tilemat/block/tile_stream.hpp"
 
-#ifndef XPARTS
-#define XPARTS 99
-#endif
-#ifndef XFIRST
-#define XFIRST (Slices / 2)
-#endif
-#ifndef XSP
-#define XSP 99
-#endif
-
 namespace tilemat::detail {
 
 /// Both inputs of a block, and the ring of `Stages` pairs of shared tiles that they flow through.
@@ -47,7 +37,8 @@ private:
             if (step > 0) fill(0, steps_ - step);
             wait_until_pending<0>();
             TILEMAT_UNROLL
-            for (int k = 0; k < TileA::rows; k += Math::slice_depth) math.accumulate(math.load(tile_a(0), tile_b(0), k));
+            for (int k = 0; k < TileA::rows; k += Math::slice_depth)
+                math.accumulate(math.load(tile_a(0), tile_b(0), k));
             arch::sync_block();
         }
     }
@@ -93,10 +84,9 @@ private:
     /// registers come late, which leaves their loads the most time wherever the compiler puts those.
     template <int Slices, class Input, class Shared>
     static TILEMAT_INLINE void send_share(Input& input, const Shared& tile, int slice, arch::Site site = arch::Site()) {
-        constexpr int first = Input::is_async ? 0 : XFIRST;
-        constexpr int span = larger(!Input::is_async ? Slices - 1 - first : Stages > 2 ? Slices - 1 : Slices / 2, 1);
-        constexpr int every = ceil_div(span, Input::is_async ? XPARTS : XSP);
-        if (slice >= first && slice < first + span && (slice - first) % every == 0) input.send(tile, (slice - first) / every, ceil_div(span, every), site);
+        constexpr int first = Input::is_async ? 0 : Slices / 2;
+        constexpr int span = larger(Input::is_async && Stages == 2 ? Slices / 2 : Slices - 1 - first, 1);
+        if (slice >= first && slice < first + span) input.send(tile, slice - first, span, site);
     }
 
     TILEMAT_INLINE void advance(Index unsent) {

@@ -32,7 +32,9 @@ public:
         const Index band_top = in_entry / (band_height * across_) * band_height;
         const Index in_band = in_entry - band_top * across_;
         const Index height = smaller(band_height, down_ - band_top);
-        return {{entry / batch_.inner, entry % batch_.inner}, first_row_ + (band_top + in_band % height) * M, first_col_ + in_band / height * N};
+        return {{entry / batch_.inner, entry % batch_.inner},
+                first_row_ + (band_top + in_band % height) * M,
+                first_col_ + in_band / height * N};
     }
 
 private:

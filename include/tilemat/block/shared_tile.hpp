@@ -28,7 +28,9 @@ public:
 
     TILEMAT_INLINE explicit SharedTile(std::byte* memory) : data_(reinterpret_cast<T*>(memory)) {}
 
-    [[nodiscard]] TILEMAT_INLINE T* address(int row, int col) const { return data_ + offset_of<Layout>(row, col, pitch); }
+    [[nodiscard]] TILEMAT_INLINE T* address(int row, int col) const {
+        return data_ + offset_of<Layout>(row, col, pitch);
+    }
 
     /// Reads `Count` neighbours along a line, in as few accesses as the pitch allows.
     template <int Count>

@@ -3,9 +3,9 @@
 
 #include "tilemat/arch/async_copy.hpp"
 #include "tilemat/arch/thread.hpp"
+#include "tilemat/block/copy_map.hpp"
 #include "tilemat/core/element.hpp"
 #include "tilemat/core/problem.hpp"
-#include "tilemat/block/copy_map.hpp"
 
 namespace tilemat::detail {
 
@@ -27,8 +27,12 @@ class TileStream {
     static constexpr bool transposes = !std::is_same_v<Layout, typename Shared::layout>;
 
     static TILEMAT_INLINE constexpr CopyMap map() {
-        return {across_lines<Layout>(Shared::rows, Shared::cols), along_line<Layout>(Shared::rows, Shared::cols),
-                Threads, Width, transposes, size_of<Stored>};
+        return {across_lines<Layout>(Shared::rows, Shared::cols),
+                along_line<Layout>(Shared::rows, Shared::cols),
+                Threads,
+                Width,
+                transposes,
+                size_of<Stored>};
     }
     static constexpr int copies = map().copies();
 
@@ -93,7 +97,8 @@ private:
         const T* source = source_ + offset_of<Layout, Index>(row_of(copy), col_of(copy), ld_);
         const bool is_inside = col_of(copy) < cols_left_;
         if constexpr (is_async) {
-            arch::copy_async<sizeof(Chunk)>(tile.address(row_ + row_of(copy), col_ + col_of(copy)), source, is_inside, site);
+            arch::copy_async<sizeof(Chunk)>(tile.address(row_ + row_of(copy), col_ + col_of(copy)), source, is_inside,
+                                            site);
         } else if (is_inside) {
             held_[copy] = arch::load<Width>(arch::Access::global_load, source, site);
         }
@@ -115,7 +120,8 @@ private:
             if constexpr (transposes) {
                 TILEMAT_UNROLL
                 for (int i = 0; i < piece_width; ++i) {
-                    tile.template store<1>(row + across_lines<Layout>(0, i), col + along_line<Layout>(0, i), &values[i], site);
+                    tile.template store<1>(row + across_lines<Layout>(0, i), col + along_line<Layout>(0, i), &values[i],
+                                           site);
                 }
             } else {
                 tile.template store<piece_width>(row, col, values, site);

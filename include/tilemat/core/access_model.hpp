@@ -41,7 +41,8 @@ constexpr int store_group(const WarpAccess& access) {
 constexpr bool lanes_pair_up(const WarpAccess& access, std::size_t partner) {
     const Index* offsets = access.offsets.data();
     for (std::size_t lane = 0; lane < warp_size; ++lane) {
-        if (offsets[lane] >= 0 && offsets[lane ^ partner] >= 0 && offsets[lane] != offsets[lane ^ partner]) return false;
+        if (offsets[lane] >= 0 && offsets[lane ^ partner] >= 0 && offsets[lane] != offsets[lane ^ partner])
+            return false;
     }
     return true;
 }
@@ -112,7 +113,8 @@ constexpr int global_sectors(const WarpAccess& access) {
     for (int lane = 0; lane < detail::warp_size; ++lane) {
         bool is_new = offsets[lane] >= 0;
         for (int other = 0; is_new && other < lane; ++other) {
-            is_new = offsets[other] < 0 || offsets[other] / detail::sector_bytes != offsets[lane] / detail::sector_bytes;
+            is_new =
+                offsets[other] < 0 || offsets[other] / detail::sector_bytes != offsets[lane] / detail::sector_bytes;
         }
         if (is_new) ++sectors;
     }

@@ -43,11 +43,10 @@ using Scaled = std::conditional_t<std::is_integral_v<Accumulator>, std::int64_t,
 
 /// Holds alpha·sum + beta·C without first rounding C to the accumulator's type.
 template <class Accumulator, class Output>
-using Blended =
-    std::conditional_t<std::is_integral_v<Accumulator>,
-                       std::conditional_t<std::is_integral_v<Output>, std::int64_t, double>,
-                       std::conditional_t<std::is_same_v<Output, double> || (std::is_integral_v<Output> && sizeof(Output) > 2),
-                                          double, Accumulator>>;
+using Blended = std::conditional_t<
+    std::is_integral_v<Accumulator>, std::conditional_t<std::is_integral_v<Output>, std::int64_t, double>,
+    std::conditional_t<std::is_same_v<Output, double> || (std::is_integral_v<Output> && sizeof(Output) > 2), double,
+                       Accumulator>>;
 
 template <class Accumulator>
 struct Scaling {

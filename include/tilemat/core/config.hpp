@@ -60,9 +60,7 @@ TILEMAT_INLINE constexpr T round_up(T a, T multiple) {
 }
 
 /// The largest power of two that divides `n`, up to `limit`, which is one too.
-TILEMAT_INLINE constexpr int power_of_two_in(int n, int limit) {
-    return n == 0 ? limit : smaller(n & -n, limit);
-}
+TILEMAT_INLINE constexpr int power_of_two_in(int n, int limit) { return n == 0 ? limit : smaller(n & -n, limit); }
 
 template <class... Ts>
 struct List {};

@@ -51,7 +51,8 @@ void copy(const From& from, To&& to, cudaStream_t stream = nullptr) {
         static_assert(std::is_same_v<List<ValueOf<From>, LayoutOf<From>>, List<ValueOf<To>, LayoutOf<To>>>,
                       "tilemat: copy needs the same element type and layout on both sides");
         if (from.rows() != to.rows() || from.cols() != to.cols()) {
-            fail("cannot copy a ", from.rows(), " x ", from.cols(), " matrix to a ", to.rows(), " x ", to.cols(), " one");
+            fail("cannot copy a ", from.rows(), " x ", from.cols(), " matrix to a ", to.rows(), " x ", to.cols(),
+                 " one");
         }
         check_pointer(from.view(), "the source of the copy");
         check_pointer(to.view(), "the target of the copy");
@@ -63,7 +64,8 @@ void copy(const From& from, To&& to, cudaStream_t stream = nullptr) {
         }
         const auto* from_bytes = reinterpret_cast<const char*>(from.data());
         auto* to_bytes = reinterpret_cast<char*>(to.data());
-        if constexpr (is_host<SpaceOf<From>> && is_host<SpaceOf<To>>) copy_on_host(from_bytes, source, to_bytes, target);
+        if constexpr (is_host<SpaceOf<From>> && is_host<SpaceOf<To>>)
+            copy_on_host(from_bytes, source, to_bytes, target);
         else copy_with_cuda(from_bytes, source, to_bytes, target, stream);
     }
 }

@@ -66,9 +66,9 @@ void check_cuda(cudaError_t status, const Parts&... doing) {
     if (status == cudaSuccess) return;
     // The exception reports the failure; the caller's next cudaGetLastError should not repeat it.
     static_cast<void>(cudaGetLastError());
-    throw CudaError(join("tilemat: ", doing..., " failed: ", cudaGetErrorString(status), " (",
-                         cudaGetErrorName(status), ")"),
-                    status);
+    throw CudaError(
+        join("tilemat: ", doing..., " failed: ", cudaGetErrorString(status), " (", cudaGetErrorName(status), ")"),
+        status);
 }
 
 }  // namespace detail

@@ -32,7 +32,8 @@ Footprint footprint_of(const View& x) {
     constexpr Index size = size_of<ValueOf<View>>;
     const Index length = line_length(x) * size;
     // A single line may have any leading dimension, and it means nothing.
-    return {reinterpret_cast<std::intptr_t>(x.data()), line_count(x), length, line_count(x) > 1 ? x.ld() * size : length};
+    return {reinterpret_cast<std::intptr_t>(x.data()), line_count(x), length,
+            line_count(x) > 1 ? x.ld() * size : length};
 }
 
 /// Whether any byte is in both. Exact, so interleaved blocks of one matrix do not overlap.

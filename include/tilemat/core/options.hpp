@@ -18,7 +18,8 @@ template <class T>
 class Scalar {
 public:
     template <class U>
-        requires(std::is_integral_v<U> || (!std::is_integral_v<T> && (std::is_floating_point_v<U> || is_narrow_float<U>)))
+        requires(std::is_integral_v<U> ||
+                 (!std::is_integral_v<T> && (std::is_floating_point_v<U> || is_narrow_float<U>)))
     Scalar(U value) : value_(convert<T>(value)) {
         if constexpr (std::is_integral_v<T>) {
             if (convert<U>(value_) != value) fail("the scalar ", value, " does not fit the accumulator's type");

@@ -69,7 +69,8 @@ public:
     Matrix(Index rows, Index cols, const Range& elements) {
         const MatrixView<const T, Layout, Host> source(std::data(elements), rows, cols);
         if (std::ssize(elements) != rows * cols) {
-            detail::fail("a ", rows, " x ", cols, " matrix needs ", rows * cols, " elements, not ", std::size(elements));
+            detail::fail("a ", rows, " x ", cols, " matrix needs ", rows * cols, " elements, not ",
+                         std::size(elements));
         }
         *this = Matrix(source);
     }
@@ -119,7 +120,9 @@ public:
     operator ConstView() const { return view(); }
 
     /// A view of the `rows` x `cols` elements whose first is (`row`, `col`).
-    [[nodiscard]] View block(Index row, Index col, Index rows, Index cols) { return view().block(row, col, rows, cols); }
+    [[nodiscard]] View block(Index row, Index col, Index rows, Index cols) {
+        return view().block(row, col, rows, cols);
+    }
     [[nodiscard]] ConstView block(Index row, Index col, Index rows, Index cols) const {
         return view().block(row, col, rows, cols);
     }

@@ -40,7 +40,8 @@ struct TileShape {
 inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
     out << "Tile<" << tile.m << ", " << tile.n << ", " << tile.k;
     if (tile.thread_m != 0) out << ", ThreadTile<" << tile.thread_m << ", " << tile.thread_n << '>';
-    if (tile.stages != 0) out << ", Stages<" << tile.stages << ">, Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
+    if (tile.stages != 0)
+        out << ", Stages<" << tile.stages << ">, Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
     return out << '>';
 }
 
@@ -61,8 +62,8 @@ inline std::ostream& operator<<(std::ostream& out, const Plan& plan) {
     out << "engine:  " << plan.engine << '\n';
     if (plan.tile.k != 0) out << "tile:    " << plan.tile << '\n';
     if (plan.engine != Engine::reference) {
-        out << "launch:  " << plan.blocks << " blocks of " << plan.threads_per_block << " threads, " << plan.shared_bytes
-            << " bytes of shared memory each\n";
+        out << "launch:  " << plan.blocks << " blocks of " << plan.threads_per_block << " threads, "
+            << plan.shared_bytes << " bytes of shared memory each\n";
     }
     out << "scratch: " << plan.scratch_bytes << " bytes\n";
     for (const std::string& reason : plan.reasons) out << "- " << reason << '\n';

@@ -29,7 +29,7 @@ struct Range {
     Index begin;
     Index end;
 
-    [[nodiscard]] TILEMAT_INLINE Index size() const { return end - begin; }
+    [[nodiscard]] TILEMAT_INLINE constexpr Index size() const { return end - begin; }
 };
 
 /// A rectangle of C.

@@ -4,11 +4,11 @@
 #include <array>
 #include <utility>
 
-#include "tilemat/kernels/cuda_cores.hpp"
-#include "tilemat/kernels/naive.hpp"
 #include "tilemat/dispatch/choices.hpp"
 #include "tilemat/dispatch/planner.hpp"
 #include "tilemat/dispatch/tunings.hpp"
+#include "tilemat/kernels/cuda_cores.hpp"
+#include "tilemat/kernels/naive.hpp"
 
 namespace tilemat::detail {
 
@@ -64,7 +64,8 @@ constexpr auto shortlist() {
         constexpr TileSpec spec = spec_of(typename Chosen::UserTile{});
         return cuda_cores_shortlist<Problem, IsMirrored ? spec.mirrored() : spec>();
     } else {
-        return tuned_shortlist<Problem>(std::make_index_sequence<cuda_cores_tunings<typename Problem::Input>().size()>{});
+        return tuned_shortlist<Problem>(
+            std::make_index_sequence<cuda_cores_tunings<typename Problem::Input>().size()>{});
     }
 }
 

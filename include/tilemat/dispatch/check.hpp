@@ -9,8 +9,8 @@ namespace tilemat::detail {
 template <class A, class B>
 void check_inner_sizes(const A& a, const B& b) {
     if (a.cols() != b.rows()) {
-        fail("cannot multiply a ", a.rows(), " x ", a.cols(), " matrix by a ", b.rows(), " x ", b.cols(), " one: A has ",
-             a.cols(), " columns but B has ", b.rows(), " rows");
+        fail("cannot multiply a ", a.rows(), " x ", a.cols(), " matrix by a ", b.rows(), " x ", b.cols(),
+             " one: A has ", a.cols(), " columns but B has ", b.rows(), " rows");
     }
 }
 
@@ -29,7 +29,8 @@ void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
         fail("the product of a ", a.rows(), " x ", a.cols(), " matrix and a ", b.rows(), " x ", b.cols(), " one is ",
              a.rows(), " x ", b.cols(), ", but C is ", c.rows(), " x ", c.cols());
     }
-    if (!is_number<ValueOf<C>> && T{options.beta} != T{0}) fail("beta must be 0 when the elements of C are not numbers");
+    if (!is_number<ValueOf<C>> && T{options.beta} != T{0})
+        fail("beta must be 0 when the elements of C are not numbers");
     if (is_empty(c)) return;
     if (T{options.alpha} != T{0}) {
         check_pointer(a, "A");

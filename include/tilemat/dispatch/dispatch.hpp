@@ -61,12 +61,14 @@ void solve(const Executor& executor, const Problem& problem) {
 }
 
 template <class Chosen, class Executor, class A, class B, class C, class Function>
-void multiply_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
+void multiply_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options,
+                 const Function& function) {
     solve<Chosen, !is_row_major<LayoutOf<C>>>(executor, checked_problem<Executor>(a, b, c, options, function));
 }
 
 template <class Chosen, class Executor, class A, class B, class C, class Function>
-Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
+Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options,
+                const Function& function) {
     [[maybe_unused]] const auto problem = checked_problem<Executor>(a, b, c, options, function);
     if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
         Plan plan;
@@ -75,7 +77,8 @@ Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, co
     } else {
         constexpr bool is_mirrored = !is_row_major<LayoutOf<C>>;
         static constexpr auto list = shortlist<Chosen, std::remove_const_t<decltype(problem)>, is_mirrored>();
-        return Explanation(list.candidates, workload_of(problem), executor.device(), is_mirrored).plan(reason_for_shortlist<Chosen>());
+        return Explanation(list.candidates, workload_of(problem), executor.device(), is_mirrored)
+            .plan(reason_for_shortlist<Chosen>());
     }
 }
 

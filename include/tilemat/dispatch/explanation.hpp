@@ -12,7 +12,11 @@ namespace tilemat::detail {
 class Explanation {
 public:
     Explanation(std::span<const Candidate> candidates, const Workload& work, const DeviceInfo& device, bool is_mirrored)
-        : candidates_(candidates), work_(work), device_(device), schedule_(Planner(candidates, work, device).schedule()), is_mirrored_(is_mirrored) {}
+        : candidates_(candidates),
+          work_(work),
+          device_(device),
+          schedule_(Planner(candidates, work, device).schedule()),
+          is_mirrored_(is_mirrored) {}
 
     [[nodiscard]] Plan plan(const char* why_these) const {
         const Launch& main = schedule_.launches().front();
@@ -34,7 +38,8 @@ public:
         for (const Candidate& other : candidates_) {
             if (other.kernel.tile == chosen.kernel.tile) {
                 if (&other < &chosen) plan.reasons.push_back(why_not(other));
-            } else if (is_aligned_for(other.kernel, work_) && (told == nullptr || told->kernel.tile != other.kernel.tile)) {
+            } else if (is_aligned_for(other.kernel, work_) &&
+                       (told == nullptr || told->kernel.tile != other.kernel.tile)) {
                 plan.reasons.push_back(why_not(other));
                 told = &other;
             }
@@ -55,8 +60,10 @@ private:
     [[nodiscard]] std::string describe_rim(const Launch& rim) const {
         const bool is_below = rim.region.rows.begin > 0;
         std::ostringstream text;
-        text << (is_below != is_mirrored_ ? "rows" : "columns") << " from " << (is_below ? rim.region.rows : rim.region.cols).begin
-             << " get a launch of their own, which is faster than another wave: " << as_written(candidates_[rim.candidate].kernel.tile);
+        text << (is_below != is_mirrored_ ? "rows" : "columns") << " from "
+             << (is_below ? rim.region.rows : rim.region.cols).begin
+             << " get a launch of their own, which is faster than another wave: "
+             << as_written(candidates_[rim.candidate].kernel.tile);
         return text.str();
     }
 
@@ -65,9 +72,9 @@ private:
         const KernelInfo& kernel = other.kernel;
         if (!is_aligned_for(kernel, work_)) {
             const bool is_a = kernel.alignment_a > work_.alignment_a;
-            text << "loads are narrow: the lines of " << (is_a != is_mirrored_ ? 'A' : 'B') << " start and end at multiples of "
-                 << (is_a ? work_.alignment_a : work_.alignment_b) << " bytes, and wide loads need "
-                 << (is_a ? kernel.alignment_a : kernel.alignment_b);
+            text << "loads are narrow: the lines of " << (is_a != is_mirrored_ ? 'A' : 'B')
+                 << " start and end at multiples of " << (is_a ? work_.alignment_a : work_.alignment_b)
+                 << " bytes, and wide loads need " << (is_a ? kernel.alignment_a : kernel.alignment_b);
         } else if (!fits(kernel, device_)) {
             text << as_written(kernel.tile) << " needs " << kernel.shared_bytes
                  << " bytes of shared memory, and this GPU gives a block " << device_.shared_bytes;
@@ -76,7 +83,8 @@ private:
             text.precision(2);
             text << as_written(kernel.tile) << " would take an estimated " << std::fixed
                  << launch.microseconds / schedule_.microseconds << " times as long, as "
-                 << block_count(kernel, launch.region, work_) << " blocks on " << device_.multiprocessors << " multiprocessors";
+                 << block_count(kernel, launch.region, work_) << " blocks on " << device_.multiprocessors
+                 << " multiprocessors";
         }
         return text.str();
     }

@@ -29,7 +29,9 @@ constexpr int resident_threads = 1024;
 #endif
 
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::info.threads, smaller(Kernel::info.resident_blocks, resident_threads / round_up(Kernel::info.threads, warp_size)))
+__global__ void __launch_bounds__(Kernel::info.threads,
+                                  smaller(Kernel::info.resident_blocks,
+                                          resident_threads / round_up(Kernel::info.threads, warp_size)))
     kernel_entry([[maybe_unused]] const __grid_constant__ typename Kernel::Params params) {
 #ifdef __CUDA_ARCH__
     Kernel::template run<__CUDA_ARCH__ / 10>(params);

@@ -18,7 +18,8 @@ struct HostEpilogue {
     }
 
     template <class T>
-    TILEMAT_INLINE Output operator()([[maybe_unused]] T value, [[maybe_unused]] Index row, [[maybe_unused]] Index col) const {
+    TILEMAT_INLINE Output operator()([[maybe_unused]] T value, [[maybe_unused]] Index row,
+                                     [[maybe_unused]] Index col) const {
 #ifdef __CUDA_ARCH__
         __trap();  // nvcc compiles the emulator's kernels for the GPU too, but nothing launches them
         return {};
@@ -41,7 +42,8 @@ auto normalise(const A& a, const B& b, const C& c, const Options<typename Operat
     using T = typename Operations::Value;
     constexpr bool swaps = !is_row_major<LayoutOf<C>>;
     using Pair = std::conditional_t<swaps && !Operations::commutes, Mirrored<Operations>, Operations>;
-    using Epilogue = std::conditional_t<std::is_same_v<Function, NoEpilogue>, NoEpilogue, Adaptor<Function, ValueOf<C>, swaps>>;
+    using Epilogue =
+        std::conditional_t<std::is_same_v<Function, NoEpilogue>, NoEpilogue, Adaptor<Function, ValueOf<C>, swaps>>;
 
     // With nothing to sum, alpha must not matter even if it is infinite.
     const T alpha = a.cols() == 0 ? T{0} : T{options.alpha};

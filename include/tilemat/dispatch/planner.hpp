@@ -6,8 +6,8 @@
 #include <limits>
 #include <span>
 
-#include "tilemat/kernels/kernel.hpp"
 #include "tilemat/dispatch/device.hpp"
+#include "tilemat/kernels/kernel.hpp"
 
 namespace tilemat::detail {
 
@@ -28,7 +28,8 @@ Workload workload_of(const Problem& problem) {
         input.first = input.first.block(problem.k.begin, 0, problem.k.size(), input.first.cols());
         return is_empty(input.first) ? vector_bytes : alignment_of(input);
     };
-    return {problem.m(), problem.n(), problem.k.size(), problem.batch.outer * problem.batch.inner, alignment(problem.a), alignment(problem.b)};
+    return {problem.m(),          problem.n(),         problem.k.size(), problem.batch.outer * problem.batch.inner,
+            alignment(problem.a), alignment(problem.b)};
 }
 
 struct Candidate {
@@ -37,7 +38,9 @@ struct Candidate {
     double speed;
 };
 
-constexpr bool fits(const KernelInfo& kernel, const DeviceInfo& device) { return kernel.shared_bytes <= device.shared_bytes; }
+constexpr bool fits(const KernelInfo& kernel, const DeviceInfo& device) {
+    return kernel.shared_bytes <= device.shared_bytes;
+}
 
 constexpr bool is_aligned_for(const KernelInfo& kernel, const Workload& work) {
     return kernel.alignment_a <= work.alignment_a && kernel.alignment_b <= work.alignment_b;
@@ -46,7 +49,8 @@ constexpr bool is_aligned_for(const KernelInfo& kernel, const Workload& work) {
 constexpr Region whole_of(const Workload& work) { return {{0, work.m}, {0, work.n}}; }
 
 constexpr Index block_count(const KernelInfo& kernel, const Region& region, const Workload& work) {
-    return ceil_div<Index>(region.rows.size(), kernel.tile.m) * ceil_div<Index>(region.cols.size(), kernel.tile.n) * work.entries;
+    return ceil_div<Index>(region.rows.size(), kernel.tile.m) * ceil_div<Index>(region.cols.size(), kernel.tile.n) *
+           work.entries;
 }
 
 /// One kernel on one region of C.
@@ -110,7 +114,8 @@ public:
         // A tile's prologue and epilogue, in values of k. Blocks that share a multiprocessor hide each other's.
         const double overhead = kernel.resident_blocks == 1 ? 48 : 24;
 
-        const auto blocks = static_cast<double>(ceil_div<Index>(block_count(kernel, region, work_), device_.multiprocessors));
+        const auto blocks =
+            static_cast<double>(ceil_div<Index>(block_count(kernel, region, work_), device_.multiprocessors));
         const auto depth = static_cast<double>(round_up<Index>(work_.k, larger(kernel.tile.k, 1)));
         const double operations = 2 * blocks * kernel.tile.m * kernel.tile.n * (depth + overhead);
         const double busy = smaller(1.0, 0.3 + 0.7 * blocks * kernel.threads / warp_size / enough_warps);
@@ -118,7 +123,9 @@ public:
     }
 
 private:
-    [[nodiscard]] bool can_run(const KernelInfo& kernel) const { return fits(kernel, device_) && is_aligned_for(kernel, work_); }
+    [[nodiscard]] bool can_run(const KernelInfo& kernel) const {
+        return fits(kernel, device_) && is_aligned_for(kernel, work_);
+    }
 
     /// The earlier candidate wins a tie.
     [[nodiscard]] Launch fastest_on(const Region& region) const {
@@ -128,8 +135,9 @@ private:
             if (const Launch launch = estimate(i, region); launch.microseconds < best.microseconds) best = launch;
         }
         if (best.candidate == candidates_.size()) {
-            fail("the tile needs ", candidates_.back().kernel.shared_bytes, " bytes of shared memory, but this GPU gives a block ",
-                 device_.shared_bytes, "; use a smaller tile or fewer Stages");
+            fail("the tile needs ", candidates_.back().kernel.shared_bytes,
+                 " bytes of shared memory, but this GPU gives a block ", device_.shared_bytes,
+                 "; use a smaller tile or fewer Stages");
         }
         return best;
     }

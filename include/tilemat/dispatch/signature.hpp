@@ -1,8 +1,8 @@
 // Whether a call makes sense, judged by its types. A wrong one gets one error and no cascade.
 #pragma once
 
-#include "tilemat/kernels/cuda_cores_design.hpp"
 #include "tilemat/dispatch/choices.hpp"
+#include "tilemat/kernels/cuda_cores_design.hpp"
 
 namespace tilemat::detail {
 
@@ -34,29 +34,38 @@ enum class CallFault : std::uint8_t {
 template <CallFault Fault>
 struct CallRules {
     static constexpr bool hold = Fault == CallFault::none;
-    static_assert(Fault != CallFault::unknown_choice, "tilemat: multiply's choices are a Tile, an engine such as Naive, and Emulated");
-    static_assert(Fault != CallFault::conflicting_choices, "tilemat: multiply takes at most one Tile and one engine, and Naive takes no Tile");
-    static_assert(Fault != CallFault::input_type, "tilemat: A and B must be float, double, __half, __nv_bfloat16, int8_t or int32_t");
+    static_assert(Fault != CallFault::unknown_choice,
+                  "tilemat: multiply's choices are a Tile, an engine such as Naive, and Emulated");
+    static_assert(Fault != CallFault::conflicting_choices,
+                  "tilemat: multiply takes at most one Tile and one engine, and Naive takes no Tile");
+    static_assert(Fault != CallFault::input_type,
+                  "tilemat: A and B must be float, double, __half, __nv_bfloat16, int8_t or int32_t");
     static_assert(Fault != CallFault::mixed_inputs, "tilemat: A and B must have the same element type");
     static_assert(Fault != CallFault::const_output, "tilemat: C must not be const");
     static_assert(Fault != CallFault::mixed_spaces, "tilemat: A, B and C must all be on the device or all on the host");
     static_assert(Fault != CallFault::emulated_on_device, "tilemat: Emulated takes host matrices");
     static_assert(Fault != CallFault::no_emulator, "tilemat: Emulated needs #include <tilemat/emulator.hpp>");
-    static_assert(Fault != CallFault::no_nvcc, "tilemat: a file that multiplies device matrices must be compiled as CUDA, by nvcc");
+    static_assert(Fault != CallFault::no_nvcc,
+                  "tilemat: a file that multiplies device matrices must be compiled as CUDA, by nvcc");
 };
 
 /// Says the rule that a tile breaks. Keyed on the fault alone, so that the message stays short.
 template <TileFault Fault>
 struct TileRules {
     static constexpr bool hold = Fault == TileFault::none;
-    static_assert(Fault != TileFault::tweaks, "tilemat: a Tile's tweaks are Stages, Padding and ThreadTile, each at most once");
-    static_assert(Fault != TileFault::sides, "tilemat: a Tile's M and N must be positive multiples of 16, and its K of 8");
+    static_assert(Fault != TileFault::tweaks,
+                  "tilemat: a Tile's tweaks are Stages, Padding and ThreadTile, each at most once");
+    static_assert(Fault != TileFault::sides,
+                  "tilemat: a Tile's M and N must be positive multiples of 16, and its K of 8");
     static_assert(Fault != TileFault::stages, "tilemat: a Tile needs at least Stages<1>");
     static_assert(Fault != TileFault::padding, "tilemat: a Tile's Padding cannot be negative");
     static_assert(Fault != TileFault::thread_tile, "tilemat: a ThreadTile's sides must divide the Tile's M and N");
-    static_assert(Fault != TileFault::threads, "tilemat: a block has at most 1024 threads; use a larger ThreadTile or a smaller Tile");
-    static_assert(Fault != TileFault::registers, "tilemat: a Tile's sums must fit in registers: 256 KiB a block, and 1 KiB a thread");
-    static_assert(Fault != TileFault::shared_memory, "tilemat: a Tile's Stages x K x (M + N) elements must fit in 227 KiB of shared memory");
+    static_assert(Fault != TileFault::threads,
+                  "tilemat: a block has at most 1024 threads; use a larger ThreadTile or a smaller Tile");
+    static_assert(Fault != TileFault::registers,
+                  "tilemat: a Tile's sums must fit in registers: 256 KiB a block, and 1 KiB a thread");
+    static_assert(Fault != TileFault::shared_memory,
+                  "tilemat: a Tile's Stages x K x (M + N) elements must fit in 227 KiB of shared memory");
 };
 
 template <class Chosen, class A, class B, class C>
@@ -67,7 +76,8 @@ constexpr CallFault call_fault() {
     if (!is_input<ValueOf<A>>) return CallFault::input_type;
     if (!std::is_same_v<ValueOf<A>, ValueOf<B>>) return CallFault::mixed_inputs;
     if (!is_writable<C>) return CallFault::const_output;
-    if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>) return CallFault::mixed_spaces;
+    if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>)
+        return CallFault::mixed_spaces;
     if (is_emulated && !is_host<SpaceOf<A>>) return CallFault::emulated_on_device;
     if constexpr (is_emulated || !is_host<SpaceOf<A>>) {
         if (!Complete<ExecutorOf<Chosen>>) return is_emulated ? CallFault::no_emulator : CallFault::no_nvcc;

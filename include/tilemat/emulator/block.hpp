@@ -76,7 +76,8 @@ private:
         if (kind == arch::Access::shared_load || kind == arch::Access::shared_store) {
             const std::uintptr_t offset = at - reinterpret_cast<std::uintptr_t>(shared_.data());
             if (offset > shared_bytes_ || offset + size > shared_bytes_) {
-                fail_at(site, "accesses byte ", static_cast<std::intptr_t>(offset), " of ", shared_bytes_, " bytes of shared memory");
+                fail_at(site, "accesses byte ", static_cast<std::intptr_t>(offset), " of ", shared_bytes_,
+                        " bytes of shared memory");
             }
         }
     }

@@ -16,7 +16,8 @@
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 __attribute__((weak)) void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
-__attribute__((weak)) void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom, std::size_t* old_size);
+__attribute__((weak)) void __sanitizer_finish_switch_fiber(void* fake_stack, const void** old_bottom,
+                                                           std::size_t* old_size);
 __attribute__((weak)) void __asan_unpoison_memory_region(const volatile void* address, std::size_t size);
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
@@ -26,7 +27,8 @@ namespace tilemat::detail::emulator {
 class Fiber {
 public:
     Fiber() : guard_bytes_(static_cast<std::size_t>(sysconf(_SC_PAGESIZE))) {
-        memory_ = mmap(nullptr, guard_bytes_ + stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        memory_ = mmap(nullptr, guard_bytes_ + stack_bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (memory_ == MAP_FAILED) fail("the emulator could not allocate a thread's stack");
         mprotect(memory_, guard_bytes_, PROT_NONE);  // an overflow should fault, not spoil a neighbour
     }
@@ -104,7 +106,8 @@ private:
     }
 
     static void arrive_from(Side& other, void* fake_stack) {
-        if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(fake_stack, &other.bottom, &other.size);
+        if (__sanitizer_finish_switch_fiber != nullptr)
+            __sanitizer_finish_switch_fiber(fake_stack, &other.bottom, &other.size);
     }
 
     std::size_t guard_bytes_;

@@ -9,15 +9,18 @@ namespace tilemat::detail {
 
 template <class Problem>
 inline constexpr InputKind input_kind{size_of<typename Problem::Input>, size_of<typename Problem::Accumulator>,
-                                      !is_row_major<typename Problem::LayoutA>, !is_row_major<typename Problem::LayoutB>};
+                                      !is_row_major<typename Problem::LayoutA>,
+                                      !is_row_major<typename Problem::LayoutB>};
 
 /// Keyed on a Tile with every tweak spelled out, so that equal tunings are one kernel.
 /// `WidthA` and `WidthB` are the elements that a thread reads from global memory at once.
 template <class Problem, class FullTile, int WidthA, int WidthB>
 struct CudaCoresKernel;
 
-template <class Problem, int M, int N, int K, int ThreadM, int ThreadN, int StageCount, int PadA, int PadB, int WidthA, int WidthB>
-struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stages<StageCount>, Padding<PadA, PadB>>, WidthA, WidthB> {
+template <class Problem, int M, int N, int K, int ThreadM, int ThreadN, int StageCount, int PadA, int PadB, int WidthA,
+          int WidthB>
+struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stages<StageCount>, Padding<PadA, PadB>>,
+                       WidthA, WidthB> {
     static constexpr CudaCoresDesign design{{M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB}, input_kind<Problem>};
     static constexpr int threads = design.threads();
     static constexpr KernelInfo info{.engine = Engine::cuda_cores,
@@ -30,9 +33,11 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
     using SharedLayoutA = std::conditional_t<design.a().keeps_k_runs, ColMajor, RowMajor>;
     using Params = BlockPerTile<Problem, M, N>;
 
+    /// Device code cannot refer to a constant of class type, only copy it at compile time.
     struct Shape {
+        static constexpr ThreadGrid constant = design.grid();
         static TILEMAT_INLINE constexpr ThreadGrid grid() {
-            constexpr ThreadGrid value = design.grid();
+            constexpr ThreadGrid value = constant;
             return value;
         }
     };
@@ -55,9 +60,11 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
 template <class Problem, TileSpec Spec>
 struct CudaCoresKernels {
     static constexpr CudaCoresDesign design = CudaCoresDesign{Spec, input_kind<Problem>}.completed();
-    using FullTile = Tile<design.tile.m, design.tile.n, design.tile.k, ThreadTile<design.tile.thread_m, design.tile.thread_n>,
-                          Stages<design.tile.stages>, Padding<design.tile.padding_a, design.tile.padding_b>>;
-    using Aligned = CudaCoresKernel<Problem, FullTile, design.copy_map(design.a(), true).width, design.copy_map(design.b(), true).width>;
+    using FullTile =
+        Tile<design.tile.m, design.tile.n, design.tile.k, ThreadTile<design.tile.thread_m, design.tile.thread_n>,
+             Stages<design.tile.stages>, Padding<design.tile.padding_a, design.tile.padding_b>>;
+    using Aligned = CudaCoresKernel<Problem, FullTile, design.copy_map(design.a(), true).width,
+                                    design.copy_map(design.b(), true).width>;
     using Unaligned = CudaCoresKernel<Problem, FullTile, 1, 1>;
 };
 

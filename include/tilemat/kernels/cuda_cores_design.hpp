@@ -6,10 +6,6 @@
 #include "tilemat/core/tile.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
-#ifndef XSTAGED
-#define XSTAGED 1
-#endif
-
 namespace tilemat::detail {
 
 enum class TileFault : std::uint8_t {
@@ -78,7 +74,6 @@ struct CudaCoresDesign {
         const bool is_direct = !transposes && input.size == input.accumulator_size;
         int width = is_aligned ? widest_access(length, input.size) : 1;
         if (is_direct) width = power_of_two_in(pitch(panel), width);
-        if (transposes && !XSTAGED) width = 1;
         return {panel.along_k ? panel.extent : tile.k, length, threads(), width, transposes, input.accumulator_size};
     }
 
@@ -96,7 +91,9 @@ struct CudaCoresDesign {
         const int lanes = round_up(threads(), warp_size);
         const int by_registers = register_file_bytes / 4 / (lanes * round_up(registers(), 32));
         const auto by_shared_memory = static_cast<int>(most_shared_bytes / shared_bytes());
-        return larger(smaller(smaller(by_registers, by_shared_memory), 16), 1);
+        // Twelve warps hide the latencies. Asking for more would only take registers away.
+        const int wanted = larger(ceil_div(12 * warp_size, lanes), 2);
+        return larger(smaller(smaller(by_registers, by_shared_memory), wanted), 1);
     }
 
     /// The bank conflicts that one warp has with an input's tile, whether that is aligned or not.
@@ -109,7 +106,8 @@ struct CudaCoresDesign {
             return side.first_of(of_a ? owners.row_owner(thread) : owners.col_owner(thread)) * stride;
         };
         return load_conflicts(owners.access(warp, side.width * input.accumulator_size, offset)) +
-               copy_map(panel, true).conflicts(warp, panel.padding) + copy_map(panel, false).conflicts(warp, panel.padding);
+               copy_map(panel, true).conflicts(warp, panel.padding) +
+               copy_map(panel, false).conflicts(warp, panel.padding);
     }
 
     [[nodiscard]] constexpr bool is_conflict_free() const {
@@ -152,23 +150,28 @@ private:
         if (tile.padding_a != unset && smaller(tile.padding_a, tile.padding_b) < 0) return TileFault::padding;
         if (Index{tile.m} * tile.n > register_file_bytes / input.accumulator_size) return TileFault::registers;
         if (tile.thread_m != unset) {
-            if (!is_multiple(tile.m, tile.thread_m) || !is_multiple(tile.n, tile.thread_n)) return TileFault::thread_tile;
+            if (!is_multiple(tile.m, tile.thread_m) || !is_multiple(tile.n, tile.thread_n))
+                return TileFault::thread_tile;
             if (threads() > most_threads) return TileFault::threads;
             if (tile.thread_m * tile.thread_n * input.accumulator_size > 256 * 4) return TileFault::registers;
         }
         // Keeps the sums that follow from overflowing.
-        if (larger(larger(tile.k, tile.stages), larger(tile.padding_a, tile.padding_b)) > most_shared_bytes) return TileFault::shared_memory;
+        if (larger(larger(tile.k, tile.stages), larger(tile.padding_a, tile.padding_b)) > most_shared_bytes)
+            return TileFault::shared_memory;
         return TileFault::none;
     }
 
-    [[nodiscard]] constexpr int pitch(const Panel& panel) const { return (panel.keeps_k_runs ? tile.k : panel.extent) + panel.padding; }
+    [[nodiscard]] constexpr int pitch(const Panel& panel) const {
+        return (panel.keeps_k_runs ? tile.k : panel.extent) + panel.padding;
+    }
     [[nodiscard]] constexpr Index bytes(const Panel& panel) const {
         return Index{panel.keeps_k_runs ? panel.extent : tile.k} * pitch(panel) * input.accumulator_size;
     }
 
     [[nodiscard]] constexpr Axis axis(const Panel& panel) const {
         const int owners = panel.extent / panel.per_thread;
-        return {owners, owners, panel.per_thread, power_of_two_in(panel.per_thread, widest_access(pitch(panel), input.accumulator_size))};
+        return {owners, owners, panel.per_thread,
+                power_of_two_in(panel.per_thread, widest_access(pitch(panel), input.accumulator_size))};
     }
 
     /// The share of instructions that are arithmetic, marked down for idle lanes, too few warps to
@@ -190,7 +193,8 @@ private:
         double best = 0;
         for (int& m = trial.tile.thread_m = 1; m <= 16; ++m) {
             for (int& n = trial.tile.thread_n = 1; n <= 16; ++n) {
-                if (tile.m % m != 0 || tile.n % n != 0 || trial.threads() > most_threads || trial.merit() <= best) continue;
+                if (tile.m % m != 0 || tile.n % n != 0 || trial.threads() > most_threads || trial.merit() <= best)
+                    continue;
                 best = trial.merit();
                 tile.thread_m = m;
                 tile.thread_n = n;

@@ -33,7 +33,8 @@ struct NaiveKernel {
         const auto c = problem.c[place.entry];
         T sum = Problem::Operations::zero();
         for (Index k = problem.k.begin; k < problem.k.end; ++k) {
-            sum = Problem::Operations::accumulate(sum, convert<T>(load<1>(a, k, row)[0]), convert<T>(load<1>(b, k, col)[0]));
+            sum = Problem::Operations::accumulate(sum, convert<T>(load<1>(a, k, row)[0]),
+                                                  convert<T>(load<1>(b, k, col)[0]));
         }
         sum = problem.scaling.early(sum);
         store_results<1>(problem, c, row, col, &sum, load_old<1>(problem, c, row, col));
