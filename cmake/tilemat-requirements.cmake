@@ -3,11 +3,12 @@
 #
 # `scope` is a generator expression that wraps each requirement: BUILD_INTERFACE, or 1 for always.
 function(tilemat_add_requirements target scope)
-    target_compile_features(${target} INTERFACE $<${scope}:cxx_std_20>)
+    # A feature of a language that the user's project has not enabled would be an error.
+    target_compile_features(${target} INTERFACE $<${scope}:$<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>>)
     if(CMAKE_VERSION VERSION_LESS 3.25.2) # which has no cuda_std_20 for nvcc
         target_compile_options(${target} INTERFACE $<${scope}:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
     else()
-        target_compile_features(${target} INTERFACE $<${scope}:cuda_std_20>)
+        target_compile_features(${target} INTERFACE $<${scope}:$<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_20>>)
     endif()
 
     # The runtime that the user's own target asks for, so that a program never gets two.

@@ -60,21 +60,22 @@ endforeach()
 
 add_subdirectory(builds)
 
-# rejected(<macro in calls.cu> <most lines> <message>)
-function(rejected case most_lines message)
+# rejected(<macro in calls.cu> <errors> <message>). nvcc reports a call across execution spaces twice.
+function(rejected case errors message)
     string(TOLOWER ${case} name)
     add_test(NAME rejected.${name}
              COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} -DINCLUDE=${PROJECT_SOURCE_DIR}/include -DCASE=${case}
-                     -DMOST_LINES=${most_lines} -DMESSAGE=${message} -P ${CMAKE_CURRENT_SOURCE_DIR}/rejected/check.cmake)
+                     -DERRORS=${errors} -DMESSAGE=${message} -P ${CMAKE_CURRENT_SOURCE_DIR}/rejected/check.cmake)
 endfunction()
-rejected(TILE_SIDES 15 "multiples of 16")
-rejected(TILE_SHARED_MEMORY 15 "227 KiB of shared memory")
-rejected(TILE_THREADS 15 "at most 1024 threads")
-rejected(MIXED_SPACES 15 "all be on the device or all on the host")
-rejected(NO_EMULATOR 15 "needs #include <tilemat/emulator.hpp>")
-rejected(HOST_EPILOGUE_ON_GPU 30 "calling a __host__ function")
-rejected(DEVICE_LAMBDA_ON_HOST 30 "__device__")
-rejected(DEVICE_ELEMENT_ON_HOST 15 "calling a __device__ function")
+rejected(TILE_SIDES 1 "multiples of 16")
+rejected(TILE_SHARED_MEMORY 1 "227 KiB of shared memory")
+rejected(TILE_THREADS 1 "at most 1024 threads")
+rejected(MIXED_SPACES 1 "all be on the device or all on the host")
+rejected(NO_EMULATOR 1 "needs #include <tilemat/emulator.hpp>")
+rejected(HOST_EPILOGUE_ON_GPU 2 "calling a __host__ function")
+rejected(DEVICE_EPILOGUE_ON_HOST 2 "calling a __device__ function")
+rejected(DEVICE_LAMBDA_ON_HOST 1 "lambda cannot run on host matrices")
+rejected(DEVICE_ELEMENT_ON_HOST 2 "calling a __device__ function")
 
 # package(<via> <languages, joined by +>)
 function(package via languages)

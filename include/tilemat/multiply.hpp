@@ -10,12 +10,13 @@ namespace tilemat {
 ///
 /// A, B and C are matrices or views in any layouts. `Choices` are, in any order: a `Tile`, an
 /// engine, and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
-/// before anything is written.
+/// before anything is written. It returns nothing.
 template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
           class Epilogue = detail::NoEpilogue>
-void multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
+auto multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
     if constexpr (detail::is_sound<Chosen, A, B, C>) {
+        detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>, Epilogue>();
         detail::multiply_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),
                                     b.view(), c.view(), options, epilogue);
     }

@@ -28,8 +28,9 @@ struct Triple {
     float col;
 };
 
+/// Its call operator is not const.
 struct MakeTriple {
-    TILEMAT_HOST_DEVICE Triple operator()(float value, Index row, Index col) const {
+    TILEMAT_HOST_DEVICE Triple operator()(float value, Index row, Index col) {
         return {value, static_cast<float>(row), static_cast<float>(col)};
     }
 };

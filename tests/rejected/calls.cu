@@ -7,6 +7,10 @@ struct HostOnly {
     float operator()(float value, Index /*row*/, Index /*col*/) const { return value; }
 };
 
+struct DeviceOnly {
+    __device__ float operator()(float value, Index /*row*/, Index /*col*/) const { return value; }
+};
+
 void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>& host) {
 #if defined(TILE_SIDES)
     multiply<Tile<100, 128, 8>>(x, x, x);
@@ -20,6 +24,8 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply<Emulated>(host, host, host);
 #elif defined(HOST_EPILOGUE_ON_GPU)
     multiply<Naive>(x, x, x, {}, HostOnly{});
+#elif defined(DEVICE_EPILOGUE_ON_HOST)
+    multiply(host, host, host, {}, DeviceOnly{});
 #elif defined(DEVICE_LAMBDA_ON_HOST)
     multiply(host, host, host, {}, [] __device__(float value, Index, Index) { return value; });
 #elif defined(DEVICE_ELEMENT_ON_HOST)

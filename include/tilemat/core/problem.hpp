@@ -41,6 +41,10 @@ struct Region {
 /// The epilogue of a plain product.
 struct NoEpilogue {};
 
+/// Threads share the user's epilogue, so one whose call operator is not const is called on a copy.
+template <class Function, class Value>
+using Callee = std::conditional_t<std::is_invocable_v<const Function&, Value, Index, Index>, const Function&, Function>;
+
 /// C = epilogue(alpha·A·B + beta·C) for each entry of a batch, with C row-major.
 ///
 /// A is held transposed, so that both inputs are K x something and one piece of code loads either.

@@ -5,6 +5,7 @@
 
 #include "tilemat/core/element.hpp"
 #include "tilemat/core/error.hpp"
+#include "tilemat/core/problem.hpp"
 #include "tilemat/dispatch/device.hpp"
 
 namespace tilemat::detail {
@@ -17,7 +18,7 @@ struct DeviceEpilogue {
     /// Device-only, so that a function which lacks __device__ is an error and not an empty kernel.
     template <class T>
     __device__ __forceinline__ Output operator()(T value, Index row, Index col) const {
-        return convert<Output>(function(value, Swap ? col : row, Swap ? row : col));
+        return convert<Output>(static_cast<Callee<Function, T>>(function)(value, Swap ? col : row, Swap ? row : col));
     }
 };
 

@@ -6,6 +6,14 @@
 
 namespace tilemat::detail {
 
+template <class Function>
+inline constexpr bool is_device_lambda =
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+    __nv_is_extended_device_lambda_closure_type(Function);
+#else
+    false;
+#endif
+
 /// A user's epilogue, to be called on the CPU. `Swap` undoes the transposition of the product.
 template <class Function, class Output, bool Swap>
 struct HostEpilogue {
@@ -13,8 +21,11 @@ struct HostEpilogue {
 
     /// Host-only, so that a function which needs the GPU is a compile error.
     template <class T>
-    [[nodiscard]] Output call(T value, Index row, Index col) const {
-        return convert<Output>(function(value, Swap ? col : row, Swap ? row : col));
+    [[nodiscard]] auto call(T value, Index row, Index col) const {
+        // nvcc hands the host compiler a stand-in for such a lambda, which would return 0.
+        static_assert(!is_device_lambda<Function>, "tilemat: a __device__ lambda cannot run on host matrices");
+        if constexpr (is_device_lambda<Function>) return Output{};
+        else return convert<Output>(static_cast<Callee<Function, T>>(function)(value, Swap ? col : row, Swap ? row : col));
     }
 
     template <class T>
@@ -28,6 +39,16 @@ struct HostEpilogue {
 #endif
     }
 };
+
+/// Makes a __device__ functor on host matrices a compile error. nvcc checks for that only in templates
+/// that it must instantiate on the spot, so this and every template above it deduce their return types.
+template <class Space, class T, class Output, class Function>
+auto insist_on_host_epilogue() {
+    if constexpr (is_host<Space> && !std::is_same_v<Function, NoEpilogue>) {
+        using Epilogue = HostEpilogue<Function, Output, false>;
+        static_assert(std::is_same_v<decltype(std::declval<Epilogue>().call(T{}, 0, 0)), Output>);
+    }
+}
 
 template <class T, class Layout, class Space>
 Operand<T, Layout> operand(const MatrixView<T, Layout, Space>& x) {
