@@ -15,8 +15,9 @@ template <class... Choices, detail::Viewable A, detail::Viewable B, detail::View
           class Epilogue = detail::NoEpilogue>
 auto multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
-    if constexpr (detail::is_sound<Chosen, A, B, C>) {
-        detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>, Epilogue>();
+    if constexpr (detail::is_sound<Chosen, A, B, C, Epilogue>) {
+        detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>,
+                                        detail::ValueOf<C>, Epilogue>();
         detail::multiply_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),
                                     b.view(), c.view(), options, epilogue);
     }
@@ -28,7 +29,7 @@ template <class... Choices, detail::Viewable A, detail::Viewable B, detail::View
 [[nodiscard]] Plan explain(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
                            Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
-    if constexpr (detail::is_sound<Chosen, A, B, C>) {
+    if constexpr (detail::is_sound<Chosen, A, B, C, Epilogue>) {
         return detail::explain_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),
                                           b.view(), c.view(), options, epilogue);
     } else {

@@ -55,7 +55,7 @@ KERNEL_CASE("a CUDA failure throws, and leaves no error behind") {
     CHECK(cudaGetLastError() == cudaSuccess);
 }
 
-KERNEL_CASE("a fresh C can be used at once on a non-blocking stream") {
+KERNEL_CASE("heavy: a fresh C can be used at once on a non-blocking stream") {
     const Stream stream;
     const auto a = filled<float>(8192, 4, 1);
     const auto b = filled<float>(4, 8192, 1);
@@ -64,7 +64,7 @@ KERNEL_CASE("a fresh C can be used at once on a non-blocking stream") {
     CHECK(all_equal(to_host(c, stream.handle), 4));
 }
 
-KERNEL_CASE("inputs may be destroyed while their product is pending") {
+KERNEL_CASE("heavy: inputs may be destroyed while their product is pending") {
     const Stream stream;
     Matrix<float> c(64, 64);
     multiply(filled<float>(64, 65536, 1), filled<float>(65536, 64, 1), c, {.stream = stream.handle});
@@ -72,7 +72,7 @@ KERNEL_CASE("inputs may be destroyed while their product is pending") {
     CHECK(all_equal(to_host(c, stream.handle), 65536));
 }
 
-KERNEL_CASE("eight threads with a stream each") {
+KERNEL_CASE("heavy: eight threads with a stream each") {
     const auto b = filled<float>(65536, 64, 1);
     std::array<bool, 8> is_right{};
     {

@@ -41,6 +41,7 @@ TEST_CASE("a new matrix is dense and zero") {
 TEST_CASE("braces give rows in either layout, and a range gives the order in memory") {
     CHECK(HostMatrix<int, ColMajor>{{1, 2, 3}, {4, 5, 6}}.data()[1] == 4);
     CHECK(text_of(HostMatrix<int>{{1}, {2}}) == "1\n2");
+    CHECK(text_of(HostMatrix<int>(2, 2, {1, 2, 3, 4})) == "1 2\n3 4");
     const std::array values{1, 2, 3, 4, 5, 6};
     CHECK(text_of(HostMatrix<int>(2, 3, values)) == "1 2 3\n4 5 6");
     CHECK(text_of(HostMatrix<int, ColMajor>(2, 3, std::span(values))) == "1 3 5\n2 4 6");

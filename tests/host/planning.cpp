@@ -40,8 +40,9 @@ TEST_CASE("large products get a large tile, and small ones a small tile") {
 }
 
 TEST_CASE("a thin rim gets launches of its own, if that saves a wave") {
-    CHECK(mentions(plan_for(4097, 4097, 4097), "columns from 4096 get a launch"));
-    CHECK(mentions(plan_for<ColMajor>(4097, 4096, 4097), "rows from 4096 get a launch"));
+    CHECK(mentions(plan_for(4097, 4097, 4097), "from 4096 get a launch"));
+    CHECK(mentions(plan_for(4224, 4100, 4096), "columns from 4096 get a launch"));
+    CHECK(mentions(plan_for<ColMajor>(4100, 4224, 4096), "rows from 4096 get a launch"));
     CHECK_FALSE(mentions(plan_for(4095, 4095, 4095), "get a launch"));
     CHECK_FALSE(mentions(plan_for<RowMajor, Tile<128, 256, 8>>(4097, 4097, 4097), "get a launch"));
 }
@@ -104,6 +105,7 @@ TEST_CASE("each rule has its fault") {
     CHECK(fault(Tile<16, 16, 8, ThreadTile<3, 0>>{}) == TileFault::thread_tile);
     CHECK(fault(Tile<64, 64, 8, ThreadTile<1, 1>>{}) == TileFault::threads);
     CHECK(fault(Tile<512, 512, 8>{}) == TileFault::registers);
+    CHECK(fault(Tile<128, 128, 224>{}) == TileFault::none);  // by doing without padding
     CHECK(fault(Tile<128, 128, 64, Stages<4>>{}) == TileFault::shared_memory);
     CHECK(fault(Tile<16, 16, 1 << 30, Stages<1 << 30>>{}) == TileFault::shared_memory);
 }

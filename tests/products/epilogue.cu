@@ -99,9 +99,13 @@ KERNEL_CASE("conversion rounds to nearest and saturates") {
     CHECK(stored_as<Bf16>(1 + 0x1p-8 + 0x1p-40) == 1 + 0x1p-7);
 }
 
-KERNEL_CASE("scaling loses nothing that C can hold") {
+KERNEL_CASE("integers scale exactly, and C is not rounded before it is added") {
     CHECK(stored_as<std::int32_t>(2'000'000'000, 2) == INT32_MAX);
     CHECK(stored_as<std::int32_t>(2'000'000'000, 2, -1, 2'000'000'001) == 1'999'999'999);
+    CHECK(stored_as<std::int32_t>(INT32_MIN, INT32_MIN, INT32_MIN, INT32_MIN) == INT32_MAX);
+    CHECK(stored_as<std::int64_t>(1, 1, 1, 0x1p63) == 0x1p63);
+    CHECK(stored_as<std::uint64_t>(1, 0, 1, 0x1.8p63) == 0x1.8p63);
+    CHECK(stored_as<std::uint64_t>(1, 1, -1, 5) == 0);
     CHECK(stored_as<float>(3, 1, 1, 0.5) == 3.5);
     CHECK(stored_as<double>(1.0F, 1, 1, 0x1p-40) == 1 + 0x1p-40);
 }

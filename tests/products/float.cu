@@ -37,7 +37,7 @@ KERNEL_CASE("the body and the rim of C are each written once") {
                             [](const auto& text) { return text.find("get a launch") != text.npos; }) == 2);
         detail::multiply_on<detail::Choices<>>(exec, a, b, c, options, detail::NoEpilogue{});
     };
-    check_exact<float>({.m = 257, .n = 260, .k = 200, .beta = 1}, run);
+    check_exact<float>({.m = 257, .n = 260, .k = 400, .beta = 1}, run);
 }
 
 KERNEL_CASE("half of a matrix times the identity is that half") {

@@ -1,5 +1,8 @@
 // Calls that must not compile. With no macro defined, this file does.
 #include <tilemat/multiply.hpp>
+#ifndef NO_EMULATOR
+#include <tilemat/emulator.hpp>
+#endif
 
 using namespace tilemat;
 
@@ -26,6 +29,12 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply<Naive>(x, x, x, {}, HostOnly{});
 #elif defined(DEVICE_EPILOGUE_ON_HOST)
     multiply(host, host, host, {}, DeviceOnly{});
+#elif defined(DEVICE_EPILOGUE_EMULATED)
+    multiply<Emulated, Naive>(host, host, host, {}, DeviceOnly{});
+#elif defined(EPILOGUE_POINTER)
+    multiply(x, x, x, {}, +[](float value, Index, Index) { return value; });
+#elif defined(EPILOGUE_ARGUMENTS)
+    multiply(host, host, host, {}, [](float value) { return value; });
 #elif defined(DEVICE_LAMBDA_ON_HOST)
     multiply(host, host, host, {}, [] __device__(float value, Index, Index) { return value; });
 #elif defined(DEVICE_ELEMENT_ON_HOST)

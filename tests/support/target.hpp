@@ -10,7 +10,7 @@
 #include <tilemat/multiply.hpp>
 #define KERNEL_CASE(name) TEST_CASE((name) * doctest::skip(!has_gpu()))
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define KERNEL_CASE_TEMPLATE(name, T, ...) TEST_CASE_TEMPLATE(name * doctest::skip(!has_gpu()), T, __VA_ARGS__)
+#define KERNEL_CASE_TEMPLATE(name, T, ...) TEST_CASE_TEMPLATE(name* doctest::skip(!has_gpu()), T, __VA_ARGS__)
 #else
 #include <tilemat/emulator.hpp>
 #define KERNEL_CASE TEST_CASE

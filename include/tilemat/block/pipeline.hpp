@@ -11,7 +11,10 @@ class Pipeline {
     template <class Layout, class Shared, int Width>
     using Stream = TileStream<typename Problem::Input, Layout, Shared, Threads, Width, Capability>;
     static constexpr int stage_bytes = TileA::bytes + TileB::bytes;
-    static constexpr bool has_async_copies = Capability >= arch::async_copy_capability;
+    using StreamA = Stream<typename Problem::LayoutA, TileA, WidthA>;
+    using StreamB = Stream<typename Problem::LayoutB, TileB, WidthB>;
+    // Waiting for copies also waits for ordinary loads, so it is left out where there are none.
+    static constexpr bool has_async_copies = StreamA::is_async || StreamB::is_async;
 
 public:
     TILEMAT_INLINE Pipeline(const Problem& problem, Nested entry, Index first_row, Index first_col)
@@ -112,8 +115,8 @@ private:
         arch::sync_block(site);
     }
 
-    Stream<typename Problem::LayoutA, TileA, WidthA> a_;
-    Stream<typename Problem::LayoutB, TileB, WidthB> b_;
+    StreamA a_;
+    StreamB b_;
     Index steps_;
 };
 

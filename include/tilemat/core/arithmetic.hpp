@@ -41,12 +41,19 @@ struct Mirrored : Operations {
 template <class Accumulator>
 using Scaled = std::conditional_t<std::is_integral_v<Accumulator>, std::int64_t, Accumulator>;
 
-/// Holds alpha·sum + beta·C without first rounding C to the accumulator's type.
-template <class Accumulator, class Output>
-using Blended = std::conditional_t<
-    std::is_integral_v<Accumulator>, std::conditional_t<std::is_integral_v<Output>, std::int64_t, double>,
-    std::conditional_t<std::is_same_v<Output, double> || (std::is_integral_v<Output> && sizeof(Output) > 2), double,
-                       Accumulator>>;
+/// scaled + beta·old for integers, saturated to 64 bits.
+template <class Output>
+TILEMAT_INLINE auto blend_integers(std::int64_t scaled, std::int64_t beta, Output old) {
+    if constexpr (sizeof(Output) < sizeof(std::int64_t) && std::is_signed_v<Output>) {
+        // Each product is within 2^62, so only the very largest sum can overflow.
+        const std::int64_t addend = beta * old;
+        return scaled > 0 ? scaled + smaller(addend, highest<std::int64_t> - scaled) : scaled + addend;
+    } else {
+        using Wide = std::conditional_t<sizeof(Output) == sizeof(std::int64_t), Output, std::int64_t>;
+        const __int128_t exact = scaled + __int128_t{beta} * old;
+        return static_cast<Wide>(larger<__int128_t>(smaller<__int128_t>(exact, highest<Wide>), lowest<Wide>));
+    }
+}
 
 template <class Accumulator>
 struct Scaling {
@@ -68,10 +75,17 @@ struct Scaling {
         else return value;
     }
 
+    /// Adds beta·C, without first rounding C to the accumulator's type.
     template <class Output>
-    [[nodiscard]] TILEMAT_INLINE Blended<Accumulator, Output> late(Accumulator value, Output old) const {
-        using Wide = Blended<Accumulator, Output>;
-        return multiply_add(static_cast<Wide>(beta), convert<Wide>(old), static_cast<Wide>(late(value)));
+    [[nodiscard]] TILEMAT_INLINE auto late(Accumulator value, Output old) const {
+        if constexpr (std::is_integral_v<Accumulator> && std::is_integral_v<Output>) {
+            return blend_integers(late(value), beta, old);
+        } else {
+            constexpr bool fits =
+                !std::is_integral_v<Accumulator> && (std::is_same_v<Output, float> || sizeof(Output) <= 2);
+            using Wide = std::conditional_t<fits, Accumulator, double>;
+            return multiply_add(static_cast<Wide>(beta), convert<Wide>(old), static_cast<Wide>(late(value)));
+        }
     }
 };
 

@@ -1,6 +1,7 @@
 // Matrix: a dense matrix that owns its memory, and the functions that make one from another.
 #pragma once
 
+#include <concepts>
 #include <initializer_list>
 #include <iterator>
 #include <utility>
@@ -65,7 +66,7 @@ public:
     }
 
     /// From `rows * cols` contiguous elements in host memory, in the order of `Layout`.
-    template <detail::ContiguousRangeOf<T> Range>
+    template <detail::ContiguousRangeOf<T> Range = std::initializer_list<T>>
     Matrix(Index rows, Index cols, const Range& elements) {
         const MatrixView<const T, Layout, Host> source(std::data(elements), rows, cols);
         if (std::ssize(elements) != rows * cols) {

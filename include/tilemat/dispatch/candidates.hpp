@@ -39,20 +39,25 @@ constexpr Shortlist<Kernel> only(double speed = 1) {
     return {{Candidate{Kernel::info, speed}}};
 }
 
-template <class Problem, TileSpec Spec>
+template <class Problem, TileSpec Spec, Loads Which = Loads::either>
 constexpr auto cuda_cores_shortlist(double speed = 1) {
-    using Aligned = typename CudaCoresKernels<Problem, Spec>::Aligned;
-    using Unaligned = typename CudaCoresKernels<Problem, Spec>::Unaligned;
-    if constexpr (std::is_same_v<Aligned, Unaligned>) return only<Aligned>(speed);
-    else return only<Aligned>(speed) + only<Unaligned>(speed);
+    using Wide = typename CudaCoresKernels<Problem, Spec>::Aligned;
+    using Narrow = typename CudaCoresKernels<Problem, Spec>::Unaligned;
+    if constexpr (Which == Loads::wide) return only<Wide>(speed);
+    else if constexpr (Which == Loads::narrow || std::is_same_v<Wide, Narrow>) return only<Narrow>(speed);
+    else return only<Wide>(speed) + only<Narrow>(speed);
 }
+
+template <class Problem>
+inline constexpr auto tunings_for =
+    cuda_cores_tunings<typename Problem::Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
 
 template <class Problem, std::size_t... Is>
 constexpr auto tuned_shortlist(std::index_sequence<Is...> /*each*/) {
-    constexpr auto tunings = cuda_cores_tunings<typename Problem::Input>();
+    constexpr auto tunings = tunings_for<Problem>;
     static_assert((CudaCoresKernels<Problem, tunings[Is].tile>::design.is_conflict_free() && ...),
                   "tilemat: a shipped tuning has bank conflicts");
-    return (cuda_cores_shortlist<Problem, tunings[Is].tile>(tunings[Is].speed) + ...);
+    return (cuda_cores_shortlist<Problem, tunings[Is].tile, tunings[Is].loads>(tunings[Is].speed) + ...);
 }
 
 /// A user's Tile describes their C, so it is mirrored along with the product. The tunings are not.
@@ -64,8 +69,7 @@ constexpr auto shortlist() {
         constexpr TileSpec spec = spec_of(typename Chosen::UserTile{});
         return cuda_cores_shortlist<Problem, IsMirrored ? spec.mirrored() : spec>();
     } else {
-        return tuned_shortlist<Problem>(
-            std::make_index_sequence<cuda_cores_tunings<typename Problem::Input>().size()>{});
+        return tuned_shortlist<Problem>(std::make_index_sequence<tunings_for<Problem>.size()>{});
     }
 }
 

@@ -33,16 +33,16 @@ public:
         else if (work_.k == 0) plan.reasons.emplace_back("alpha or K is 0, so A and B are not read");
         for (const Launch& rim : schedule_.launches().subspan(1)) plan.reasons.push_back(describe_rim(rim));
 
-        // A tile's kernels stand together, the fastest first, and the last of them takes any alignment.
-        const Candidate* told = nullptr;
+        // One reason for narrow loads, and one for each other size of tile.
+        const auto area = [](const Candidate& candidate) { return candidate.kernel.tile.m * candidate.kernel.tile.n; };
+        bool has_told_alignment = false;
+        int last_area = 0;
         for (const Candidate& other : candidates_) {
-            if (other.kernel.tile == chosen.kernel.tile) {
-                if (&other < &chosen) plan.reasons.push_back(why_not(other));
-            } else if (is_aligned_for(other.kernel, work_) &&
-                       (told == nullptr || told->kernel.tile != other.kernel.tile)) {
-                plan.reasons.push_back(why_not(other));
-                told = &other;
-            }
+            const bool is_news =
+                is_aligned_for(other.kernel, work_)
+                    ? area(other) != area(chosen) && std::exchange(last_area, area(other)) != area(other)
+                    : !std::exchange(has_told_alignment, true);
+            if (is_news) plan.reasons.push_back(why_not(other));
         }
         return plan;
     }

@@ -29,11 +29,18 @@ constexpr int resident_threads = 2048;
 constexpr int resident_threads = 1024;
 #endif
 
+// Toolkits before 13 build for sm_52 unless told otherwise, and the driver then compiles that PTX.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define TILEMAT_GRID_CONSTANT
+#else
+#define TILEMAT_GRID_CONSTANT __grid_constant__
+#endif
+
 template <class Kernel>
 __global__ void __launch_bounds__(Kernel::info.threads,
                                   smaller(Kernel::info.resident_blocks,
                                           resident_threads / round_up(Kernel::info.threads, warp_size)))
-    kernel_entry([[maybe_unused]] const __grid_constant__ typename Kernel::Params params) {
+    kernel_entry([[maybe_unused]] const TILEMAT_GRID_CONSTANT typename Kernel::Params params) {
 #ifdef __CUDA_ARCH__
     Kernel::template run<__CUDA_ARCH__ / 10>(params);
 #endif

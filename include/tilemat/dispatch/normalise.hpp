@@ -25,7 +25,9 @@ struct HostEpilogue {
         // nvcc hands the host compiler a stand-in for such a lambda, which would return 0.
         static_assert(!is_device_lambda<Function>, "tilemat: a __device__ lambda cannot run on host matrices");
         if constexpr (is_device_lambda<Function>) return Output{};
-        else return convert<Output>(static_cast<Callee<Function, T>>(function)(value, Swap ? col : row, Swap ? row : col));
+        else
+            return convert<Output>(
+                static_cast<Callee<Function, T>>(function)(value, Swap ? col : row, Swap ? row : col));
     }
 
     template <class T>

@@ -137,7 +137,7 @@ private:
         if (best.candidate == candidates_.size()) {
             fail("the tile needs ", candidates_.back().kernel.shared_bytes,
                  " bytes of shared memory, but this GPU gives a block ", device_.shared_bytes,
-                 "; use a smaller tile or fewer Stages");
+                 "; use a smaller tile, or give it fewer Stages");
         }
         return best;
     }

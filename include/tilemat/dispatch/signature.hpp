@@ -27,6 +27,8 @@ enum class CallFault : std::uint8_t {
     const_output,
     mixed_spaces,
     emulated_on_device,
+    epilogue_arguments,
+    epilogue_pointer,
     no_emulator,
     no_nvcc
 };
@@ -44,6 +46,10 @@ struct CallRules {
     static_assert(Fault != CallFault::const_output, "tilemat: C must not be const");
     static_assert(Fault != CallFault::mixed_spaces, "tilemat: A, B and C must all be on the device or all on the host");
     static_assert(Fault != CallFault::emulated_on_device, "tilemat: Emulated takes host matrices");
+    static_assert(Fault != CallFault::epilogue_arguments, "tilemat: an epilogue takes (value, row, column)");
+    static_assert(
+        Fault != CallFault::epilogue_pointer,
+        "tilemat: the GPU cannot call a function pointer from the host; make the epilogue a __device__ functor");
     static_assert(Fault != CallFault::no_emulator, "tilemat: Emulated needs #include <tilemat/emulator.hpp>");
     static_assert(Fault != CallFault::no_nvcc,
                   "tilemat: a file that multiplies device matrices must be compiled as CUDA, by nvcc");
@@ -65,10 +71,11 @@ struct TileRules {
     static_assert(Fault != TileFault::registers,
                   "tilemat: a Tile's sums must fit in registers: 256 KiB a block, and 1 KiB a thread");
     static_assert(Fault != TileFault::shared_memory,
-                  "tilemat: a Tile's Stages x K x (M + N) elements must fit in 227 KiB of shared memory");
+                  "tilemat: a block has at most 227 KiB of shared memory, for Stages x K x (M + N + Padding) "
+                  "accumulators, or for a row of each thread's sums");
 };
 
-template <class Chosen, class A, class B, class C>
+template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr CallFault call_fault() {
     constexpr bool is_emulated = Chosen::template has<Emulated>;
     if (!Chosen::are_known) return CallFault::unknown_choice;
@@ -79,15 +86,20 @@ constexpr CallFault call_fault() {
     if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>)
         return CallFault::mixed_spaces;
     if (is_emulated && !is_host<SpaceOf<A>>) return CallFault::emulated_on_device;
+    if constexpr (!std::is_same_v<Epilogue, NoEpilogue>) {
+        if (!std::is_invocable_v<Epilogue&, AccumulatorOf<ValueOf<A>>, Index, Index>)
+            return CallFault::epilogue_arguments;
+        if (!is_host<SpaceOf<A>> && !std::is_class_v<Epilogue>) return CallFault::epilogue_pointer;
+    }
     if constexpr (is_emulated || !is_host<SpaceOf<A>>) {
         if (!Complete<ExecutorOf<Chosen>>) return is_emulated ? CallFault::no_emulator : CallFault::no_nvcc;
     }
     return CallFault::none;
 }
 
-template <class Chosen, class A, class B, class C>
+template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr TileFault tile_fault() {
-    if constexpr (Chosen::has_tile && call_fault<Chosen, A, B, C>() == CallFault::none) {
+    if constexpr (Chosen::has_tile && call_fault<Chosen, A, B, C, Epilogue>() == CallFault::none) {
         const InputKind input{size_of<ValueOf<A>>, size_of<AccumulatorOf<ValueOf<A>>>, is_row_major<LayoutOf<A>>,
                               !is_row_major<LayoutOf<B>>};
         const CudaCoresDesign design{spec_of(typename Chosen::UserTile{}), input};
@@ -98,8 +110,8 @@ constexpr TileFault tile_fault() {
 }
 
 /// False, after one static_assert, for a call that cannot work.
-template <class Chosen, class A, class B, class C>
-inline constexpr bool is_sound =
-    CallRules<call_fault<Chosen, A, B, C>()>::hold && TileRules<tile_fault<Chosen, A, B, C>()>::hold;
+template <class Chosen, class A, class B, class C, class Epilogue>
+inline constexpr bool is_sound = CallRules<call_fault<Chosen, A, B, C, Epilogue>()>::hold &&
+                                 TileRules<tile_fault<Chosen, A, B, C, Epilogue>()>::hold;
 
 }  // namespace tilemat::detail

@@ -1,4 +1,4 @@
-// The tiles that a plain `multiply` picks from. Each is one or two kernels in every file that calls it.
+// The tiles that a plain `multiply` picks from. Each costs compile time in every file that calls it.
 #pragma once
 
 #include <array>
@@ -7,24 +7,52 @@
 
 namespace tilemat::detail {
 
+/// Which of a tile's two kernels to compile. Narrow loads work at any alignment.
+enum class Loads : std::uint8_t { wide, narrow, either };
+
 struct Tuning {
     TileSpec tile;
-    /// Its speed on a full GPU, in TFLOP/s on an H100 at 4096³. The planner uses only the ratios.
+    Loads loads;
+    /// In TFLOP/s on an H100 at 4096³.
     double speed;
 };
 
+template <class TileType>
+constexpr Tuning tuning(Loads loads, double speed) {
+    return {spec_of(TileType{}), loads, speed};
+}
+
+/// The large tiles for float. How ptxas orders the main loop moves a tile's speed by 5%, and differs
+/// with the layouts, so each pair of layouts has its own winners.
+constexpr std::array<Tuning, 2> large_float_tunings(bool a_along_k, bool b_along_k) {
+    if (a_along_k && b_along_k) {
+        return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
+                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+    }
+    if (a_along_k) {
+        return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
+                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+    }
+    if (b_along_k) {
+        return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
+                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+    }
+    return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
+            tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+}
+
 template <class Input>
-constexpr auto cuda_cores_tunings() {
-    if constexpr (sizeof(Input) == 8) {
-        return std::array{Tuning{spec_of(Tile<128, 128, 8, ThreadTile<8, 8>>{}), 27},
-                          Tuning{spec_of(Tile<32, 32, 16, ThreadTile<2, 4>>{}), 15}};
-    } else if constexpr (sizeof(Input) == 4) {
-        return std::array{Tuning{spec_of(Tile<128, 256, 16, ThreadTile<8, 16>, Stages<3>>{}), 54},
-                          Tuning{spec_of(Tile<64, 64, 16, ThreadTile<4, 8>>{}), 44},
-                          Tuning{spec_of(Tile<32, 32, 32, ThreadTile<2, 4>>{}), 26}};
+constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unused]] bool b_along_k) {
+    if constexpr (sizeof(Input) == 4) {
+        const auto [wide, narrow] = large_float_tunings(a_along_k, b_along_k);
+        return std::array{wide, narrow, tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::either, 42),
+                          tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 26)};
+    } else if constexpr (sizeof(Input) == 8) {  // The speeds from here on are estimates.
+        return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 27),
+                          tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 13)};
     } else {
-        return std::array{Tuning{spec_of(Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>{}), 45},
-                          Tuning{spec_of(Tile<64, 64, 16, ThreadTile<4, 8>, Stages<2>>{}), 35}};
+        return std::array{tuning<Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>>(Loads::either, 48),
+                          tuning<Tile<64, 64, 16, ThreadTile<4, 8>, Stages<2>>>(Loads::either, 38)};
     }
 }
 

@@ -125,6 +125,8 @@ struct CudaCoresDesign {
             design.tile.padding_b = 0;
             design.choose_padding(true);
             design.choose_padding(false);
+            if (design.stage_bytes() * larger(tile.stages, 1) > most_shared_bytes)
+                design.tile.padding_a = design.tile.padding_b = 0;
         }
         if (tile.stages == unset) design.choose_stages();
         return design;
