@@ -64,9 +64,12 @@ void copy(const From& from, To&& to, cudaStream_t stream = nullptr) {
         }
         const auto* from_bytes = reinterpret_cast<const char*>(from.data());
         auto* to_bytes = reinterpret_cast<char*>(to.data());
-        if constexpr (is_host<SpaceOf<From>> && is_host<SpaceOf<To>>)
+        if constexpr (is_host<SpaceOf<From>> && is_host<SpaceOf<To>>) {
+            if (stream != nullptr) wait_for(stream);  // which may still be writing pinned memory
             copy_on_host(from_bytes, source, to_bytes, target);
-        else copy_with_cuda(from_bytes, source, to_bytes, target, stream);
+        } else {
+            copy_with_cuda(from_bytes, source, to_bytes, target, stream);
+        }
     }
 }
 
