@@ -26,19 +26,19 @@ constexpr Tuning tuning(Loads loads, double speed) {
 /// with the layouts, so each pair of layouts has its own winners.
 constexpr std::array<Tuning, 2> large_float_tunings(bool a_along_k, bool b_along_k) {
     if (a_along_k && b_along_k) {
-        return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
-                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+        return {tuning<Tile<256, 128, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 52.0),
+                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.1)};
     }
     if (a_along_k) {
-        return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
-                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+        return {tuning<Tile<128, 256, 16, ThreadTile<16, 8>, Stages<3>>>(Loads::wide, 53.3),
+                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 50.4)};
     }
     if (b_along_k) {
-        return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
-                tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+        return {tuning<Tile<256, 128, 16, ThreadTile<16, 8>, Stages<3>>>(Loads::wide, 53.4),
+                tuning<Tile<128, 128, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 50.5)};
     }
-    return {tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 51.0),
-            tuning<Tile<128, 256, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 51.0)};
+    return {tuning<Tile<128, 256, 16, ThreadTile<8, 16>, Stages<3>>>(Loads::wide, 53.5),
+            tuning<Tile<128, 128, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 50.3)};
 }
 
 template <class Input>
