@@ -37,6 +37,12 @@ struct Contenders {
 
     template <class... Choices>
     static Contender with(const char* name) {
+        if constexpr (Type::info.is_tf32) return with_exactly<tilemat::Tf32, Choices...>(name);
+        else return with_exactly<Choices...>(name);
+    }
+
+    template <class... Choices>
+    static Contender with_exactly(const char* name) {
         return {name,
                 [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
                     const auto [a, b, c] = views(shape, buffers);

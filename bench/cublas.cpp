@@ -16,6 +16,7 @@ void check(cublasStatus_t status) {
 }
 
 cublasComputeType_t compute_type(const TypeInfo& type) {
+    if (type.is_tf32) return CUBLAS_COMPUTE_32F_FAST_TF32;
     if (type.output == CUDA_R_32I) return CUBLAS_COMPUTE_32I;
     return type.output == CUDA_R_64F ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
 }

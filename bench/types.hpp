@@ -20,6 +20,8 @@ struct TypeInfo {
     /// The relative errors of one addition, and of the one rounding to C's type.
     double sum_error;
     double output_error;
+    /// Whether the inputs may be rounded to tf32.
+    bool is_tf32 = false;
 };
 
 template <class In, class Out>
@@ -32,6 +34,9 @@ struct Elements {
 // NOLINTBEGIN(readability-identifier-naming)
 struct f32 : Elements<float, float> {
     static constexpr TypeInfo info{"f32", CUDA_R_32F, CUDA_R_32F, 0x1p-24, 0x1p-24};
+};
+struct tf32 : Elements<float, float> {
+    static constexpr TypeInfo info{"tf32", CUDA_R_32F, CUDA_R_32F, 0x1p-24, 0x1p-24, true};
 };
 struct f64 : Elements<double, double> {
     static constexpr TypeInfo info{"f64", CUDA_R_64F, CUDA_R_64F, 0x1p-53, 0x1p-53};
@@ -50,7 +55,7 @@ struct i32 : Elements<std::int32_t, std::int32_t> {
 };
 // NOLINTEND(readability-identifier-naming)
 
-inline constexpr std::array known_types{f32::info, f64::info, f16::info, bf16::info, i8::info, i32::info};
+inline constexpr std::array known_types{f32::info, tf32::info, f64::info, f16::info, bf16::info, i8::info, i32::info};
 
 /// Calls `action` with a value of the C++ type that `type` names.
 template <class Action>

@@ -20,3 +20,17 @@ TEST_CASE("a tile that is too big only for this card throws, and writes nothing"
                          Error);
     CHECK(all_equal(c, 5));
 }
+
+TEST_CASE("without mma.sync, half gets the CUDA cores, and insisting throws") {
+    const auto a = filled<Half>(32, 32, 1);
+    HostMatrix<float> c(32, 32);
+    detail::multiply_on<detail::Choices<Tile<32, 32, 16>>>(turing, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{});
+    CHECK(all_equal(c, 32));
+
+    const auto insist = [&](const auto& exec) {
+        detail::multiply_on<detail::Choices<WarpMma, Tile<32, 32, 16>>>(exec, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{});
+    };
+    CHECK_THROWS_WITH_AS(insist(turing), doctest::Contains("WarpMma needs sm_80 or later, but this GPU is sm_75"), Error);
+    const detail::EmulatorExecutor<75> old_binary{{.capability = 89, .multiprocessors = 40, .shared_bytes = 99 * 1024}};
+    CHECK_THROWS_WITH_AS(insist(old_binary), doctest::Contains("compile with -arch=sm_89"), Error);
+}

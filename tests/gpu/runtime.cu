@@ -108,11 +108,11 @@ KERNEL_CASE("heavy: the same call gives the same bits") {
     for (int i = 0; i < 100; ++i) REQUIRE(same_bits(a * b, first));
 }
 
-KERNEL_CASE("heavy: a full GPU is exact a thousand times") {
+KERNEL_CASE_TEMPLATE("heavy: a full GPU is exact a thousand times", T, float, Half) {
     std::mt19937 generator(2);
     const auto digit = [&](Index, Index) { return static_cast<int>(generator() % 5) - 2; };
-    const auto a = generated<float>(4096, 1408, digit);
-    const auto b = generated<float>(1408, 4096, digit);
+    const auto a = generated<T>(4096, 1408, digit);
+    const auto b = generated<T>(1408, 4096, digit);
     // Adding the product and taking it away again by turns leaves any error standing.
     Matrix<float> c(4096, 4096);
     multiply<Naive>(a, b, c);

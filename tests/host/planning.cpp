@@ -68,6 +68,32 @@ TEST_CASE("the other engines") {
     CHECK(explain(HostMatrix<float>(1, 1), HostMatrix<float>(1, 1), c).engine == Engine::reference);
 }
 
+TEST_CASE("tensor cores are used where they are allowed, able and faster") {
+    const auto engine = []<class T, class... Choices>(T, int capability, Choices...) {
+        const HostMatrix<T> a(1024, 1024);
+        HostMatrix<T> c(1024, 1024);
+        const detail::EmulatorExecutor<80> gpu{{.capability = capability, .multiprocessors = 64, .shared_bytes = 99 * 1024}};
+        return detail::explain_on<detail::Choices<Choices...>>(gpu, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{}).engine;
+    };
+    CHECK(engine(Half{}, 86) == Engine::warp_mma);
+    CHECK(engine(Half{}, 86, Tile<64, 64, 16>{}) == Engine::warp_mma);
+    CHECK(engine(Half{}, 86, Tile<64, 64, 8>{}) == Engine::cuda_cores);
+    CHECK(engine(Half{}, 86, Tile<64, 64, 16, Padding<4>>{}) == Engine::cuda_cores);
+    CHECK(engine(0.0F, 86) == Engine::cuda_cores);
+    CHECK(engine(0.0F, 86, Tf32{}) == Engine::warp_mma);
+    CHECK(engine(0.0, 80) == Engine::warp_mma);
+    CHECK(engine(0.0, 86) == Engine::cuda_cores);
+}
+
+TEST_CASE("the swizzle leaves ldmatrix no conflicts at any width") {
+    for (int side = 16; side <= 256; side += 16) {
+        for (const bool along_k : {false, true}) {
+            REQUIRE(detail::StripMap{2, along_k, true}.conflicts(side, side) == 0);
+            REQUIRE(detail::StripMap{1, along_k, false}.conflicts(2 * side, side) == 0);
+        }
+    }
+}
+
 TEST_CASE("what is left out is derived") {
     CHECK(plan_for<RowMajor, Tile<128, 256, 8>>(9, 9, 9).tile == TileShape{128, 256, 8, 8, 16, 3, 4, 0});
     CHECK(plan_for<RowMajor, Tile<128, 128, 16>>(9, 9, 9).tile == TileShape{128, 128, 16, 8, 8, 3, 4, 0});

@@ -21,6 +21,10 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply<Tile<128, 256, 64, Stages<4>>>(x, x, x);
 #elif defined(TILE_THREADS)
     multiply<Tile<128, 128, 8, ThreadTile<1, 1>>>(x, x, x);
+#elif defined(WARP_MMA_ON_FLOAT)
+    multiply<WarpMma>(x, x, x);
+#elif defined(WARP_MMA_TWEAKS)
+    multiply<WarpMma, Tf32, Tile<64, 64, 8, Padding<4>>>(x, x, x);
 #elif defined(MIXED_SPACES)
     multiply(x, host, x);
 #elif defined(NO_EMULATOR)

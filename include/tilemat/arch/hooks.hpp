@@ -24,6 +24,8 @@ public:
     virtual int block_index() = 0;
     virtual std::byte* shared_memory() = 0;
     virtual void sync_block(Site site) = 0;
+    /// Waits for the whole warp, and returns each lane's bytes in turn, good until the caller's next wait.
+    virtual const void* gather(const void* mine, std::size_t bytes, Site site) = 0;
     /// Called before each load and store.
     virtual void access(Access kind, const void* address, int bytes, Site site) = 0;
     /// With a null `global`, writes zeros.

@@ -25,7 +25,7 @@ public:
     /// Feeds all of K, which must not be empty, to `math`. Shared memory is free again on return.
     template <class Math>
     TILEMAT_INLINE void run(Math& math) {
-        const auto zero = Problem::Operations::zero();
+        const auto zero = convert<typename TileA::value_type>(Problem::Operations::zero());
         a_.send_first(tile_a(0), steps_, zero);
         b_.send_first(tile_b(0), steps_, zero);
         commit();

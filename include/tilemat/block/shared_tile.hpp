@@ -13,6 +13,15 @@ TILEMAT_INLINE constexpr int widest_access(int length, int size) {
     return power_of_two_in(length, vector_bytes / size);
 }
 
+/// A row or a column as a thread's own part plus a part that is constant once loops are unrolled.
+/// A swizzled tile needs them apart, or each access would keep a register for its address.
+struct Coordinate {
+    int own;
+    int constant;
+
+    TILEMAT_INLINE operator int() const { return own + constant; }
+};
+
 template <class T, int Rows, int Cols, class Layout, int Pad>
 class SharedTile {
 public:

@@ -97,7 +97,7 @@ private:
         const T* source = source_ + offset_of<Layout, Index>(row_of(copy), col_of(copy), ld_);
         const bool is_inside = col_of(copy) < cols_left_;
         if constexpr (is_async) {
-            arch::copy_async<sizeof(Chunk)>(tile.address(row_ + row_of(copy), col_ + col_of(copy)), source, is_inside,
+            arch::copy_async<sizeof(Chunk)>(tile.address(Coordinate{row_, row_of(copy)}, Coordinate{col_, col_of(copy)}), source, is_inside,
                                             site);
         } else if (is_inside) {
             held_[copy] = arch::load<Width>(arch::Access::global_load, source, site);
@@ -110,8 +110,8 @@ private:
         TILEMAT_UNROLL
         for (int turn = 0; turn < map().pieces(); ++turn) {
             const int shift = map().piece_at(thread_, turn) * piece_width;
-            const int row = row_ + row_of(copy) + across_lines<Layout>(0, shift);
-            const int col = col_ + col_of(copy) + along_line<Layout>(0, shift);
+            const Coordinate row{row_ + across_lines<Layout>(0, shift), row_of(copy)};
+            const Coordinate col{col_ + along_line<Layout>(0, shift), col_of(copy)};
             Stored values[piece_width];
             TILEMAT_UNROLL
             for (int i = 0; i < piece_width; ++i) {

@@ -11,13 +11,14 @@
 namespace tilemat {
 
 /// The kinds of code that can compute a product.
-enum class Engine : std::uint8_t { reference, naive, cuda_cores };
+enum class Engine : std::uint8_t { reference, naive, cuda_cores, warp_mma };
 
 inline std::ostream& operator<<(std::ostream& out, Engine engine) {
     switch (engine) {
         case Engine::reference: return out << "reference loop";
         case Engine::naive: return out << "Naive";
         case Engine::cuda_cores: return out << "CudaCores";
+        case Engine::warp_mma: return out << "WarpMma";
     }
     return out;
 }
@@ -40,8 +41,8 @@ struct TileShape {
 inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
     out << "Tile<" << tile.m << ", " << tile.n << ", " << tile.k;
     if (tile.thread_m != 0) out << ", ThreadTile<" << tile.thread_m << ", " << tile.thread_n << '>';
-    if (tile.stages != 0)
-        out << ", Stages<" << tile.stages << ">, Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
+    if (tile.stages != 0) out << ", Stages<" << tile.stages << '>';
+    if (tile.thread_m != 0) out << ", Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
     return out << '>';
 }
 

@@ -7,8 +7,10 @@
 #include "tilemat/dispatch/choices.hpp"
 #include "tilemat/dispatch/planner.hpp"
 #include "tilemat/dispatch/tunings.hpp"
+#include "tilemat/dispatch/warp_mma_tunings.hpp"
 #include "tilemat/kernels/cuda_cores.hpp"
 #include "tilemat/kernels/naive.hpp"
+#include "tilemat/kernels/warp_mma.hpp"
 
 namespace tilemat::detail {
 
@@ -39,37 +41,53 @@ constexpr Shortlist<Kernel> only(double speed = 1) {
     return {{Candidate{Kernel::info, speed}}};
 }
 
-template <class Problem, TileSpec Spec, Loads Which = Loads::either>
-constexpr auto cuda_cores_shortlist(double speed = 1) {
-    using Wide = typename CudaCoresKernels<Problem, Spec>::Aligned;
-    using Narrow = typename CudaCoresKernels<Problem, Spec>::Unaligned;
+template <class Problem>
+inline constexpr auto cuda_cores_tunings_for =
+    cuda_cores_tunings<typename Problem::Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
+
+/// `Kernels` is what a tile stands for on one engine.
+template <class Kernels, Loads Which = Loads::either>
+constexpr auto shortlist_of(double speed) {
+    using Wide = typename Kernels::Aligned;
+    using Narrow = typename Kernels::Unaligned;
     if constexpr (Which == Loads::wide) return only<Wide>(speed);
     else if constexpr (Which == Loads::narrow || std::is_same_v<Wide, Narrow>) return only<Narrow>(speed);
     else return only<Wide>(speed) + only<Narrow>(speed);
 }
 
-template <class Problem>
-inline constexpr auto tunings_for =
-    cuda_cores_tunings<typename Problem::Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
+/// An engine's kernels for the user's tile, if it is allowed and can run that.
+template <template <class, TileSpec> class Kernels, class Design, class Problem, TileSpec Spec, bool IsAllowed>
+constexpr auto asked_for(double speed) {
+    if constexpr (IsAllowed && Design{Spec, input_kind<Problem>}.fault() == TileFault::none) {
+        return shortlist_of<Kernels<Problem, Spec>>(speed);
+    } else {
+        return Shortlist<>{};
+    }
+}
 
-template <class Problem, std::size_t... Is>
-constexpr auto tuned_shortlist(std::index_sequence<Is...> /*each*/) {
-    constexpr auto tunings = tunings_for<Problem>;
-    static_assert((CudaCoresKernels<Problem, tunings[Is].tile>::design.is_conflict_free() && ...),
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t... Is>
+constexpr auto tuned(std::index_sequence<Is...> /*each*/) {
+    static_assert((Kernels<Problem, Tunings[Is].tile>::design.is_conflict_free() && ...),
                   "tilemat: a shipped tuning has bank conflicts");
-    return (cuda_cores_shortlist<Problem, tunings[Is].tile, tunings[Is].loads>(tunings[Is].speed) + ...);
+    return (Shortlist<>{} + ... + shortlist_of<Kernels<Problem, Tunings[Is].tile>, Tunings[Is].loads>(Tunings[Is].speed));
 }
 
 /// A user's Tile describes their C, so it is mirrored along with the product. The tunings are not.
 template <class Chosen, class Problem, bool IsMirrored>
 constexpr auto shortlist() {
+    using Input = typename Problem::Input;
+    constexpr bool warp_mma = Chosen::template allows_warp_mma<Input>;
+    constexpr bool cuda_cores = Chosen::allows_cuda_cores;
     if constexpr (Chosen::template has<Naive>) {
         return only<NaiveKernel<Problem>>();
     } else if constexpr (Chosen::has_tile) {
-        constexpr TileSpec spec = spec_of(typename Chosen::UserTile{});
-        return cuda_cores_shortlist<Problem, IsMirrored ? spec.mirrored() : spec>();
+        constexpr TileSpec written = spec_of(typename Chosen::UserTile{});
+        constexpr TileSpec spec = IsMirrored ? written.mirrored() : written;
+        return asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>(warp_mma_tunings<Input>.front().speed) +
+               asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>(cuda_cores_tunings_for<Problem>.front().speed);
     } else {
-        return tuned_shortlist<Problem>(std::make_index_sequence<tunings_for<Problem>.size()>{});
+        return tuned<WarpMmaKernels, Problem, warp_mma_tunings<Input>>(std::make_index_sequence<warp_mma ? warp_mma_tunings<Input>.size() : 0>{}) +
+               tuned<CudaCoresKernels, Problem, cuda_cores_tunings_for<Problem>>(std::make_index_sequence<cuda_cores ? cuda_cores_tunings_for<Problem>.size() : 0>{});
     }
 }
 

@@ -12,13 +12,17 @@ namespace tilemat {
 struct Naive {};
 /// The tiled kernel that uses no tensor cores.
 struct CudaCores {};
+/// The tensor cores of sm_80 and later, through mma.sync.
+struct WarpMma {};
+/// Lets `float` use tensor cores, which round A and B to 10 bits of precision. Other types ignore it.
+struct Tf32 {};
 /// Runs the GPU kernel's own source on the CPU, on host matrices. Needs <tilemat/emulator.hpp>.
 struct Emulated {};
 
 namespace detail {
 
 template <class T>
-inline constexpr bool is_engine = is_one_of<T, Naive, CudaCores>;
+inline constexpr bool is_engine = is_one_of<T, Naive, CudaCores, WarpMma>;
 
 template <class... Ts>
 struct FirstTile {
@@ -37,7 +41,12 @@ struct Choices {
     using UserTile = typename FirstTile<Ts...>::type;
     static constexpr bool has_tile = !std::is_void_v<UserTile>;
 
-    static constexpr bool are_known = ((is_tile<Ts> || is_engine<Ts> || std::is_same_v<Ts, Emulated>) && ...);
+    template <class Input>
+    static constexpr bool allows_warp_mma = !has<Naive> && !has<CudaCores> && !std::is_same_v<Input, std::int32_t> &&
+                                            (has<Tf32> || !std::is_same_v<Input, float>);
+    static constexpr bool allows_cuda_cores = !has<Naive> && !has<WarpMma>;
+
+    static constexpr bool are_known = ((is_tile<Ts> || is_engine<Ts> || is_one_of<Ts, Tf32, Emulated>) && ...);
     static constexpr bool agree =
         (0 + ... + int{is_tile<Ts>}) <= 1 && (0 + ... + int{is_engine<Ts>}) <= 1 && !(has_tile && has<Naive>);
 };

@@ -45,6 +45,17 @@ void launch(const Executor& executor, const DeviceInfo& device, const Problem& p
     }
 }
 
+/// Plans with the kernels that this program really has, and notes in `device` if some are missing. Only
+/// those that are picked are asked, so that the others are never loaded.
+template <class Executor, class List>
+Schedule plan_with_built_kernels(const Executor& executor, const List& list, const Workload& work, DeviceInfo& device) {
+    const Schedule schedule = Planner(list.candidates, work, device).schedule();
+    for (const Launch& next : schedule.launches()) {
+        list.visit(next.candidate, [&]<class Kernel>() { device.has_old_binary |= !executor.template is_built<Kernel>(); });
+    }
+    return device.has_old_binary ? Planner(list.candidates, work, device).schedule() : schedule;
+}
+
 template <class Chosen, bool IsMirrored, class Executor, class Problem>
 void solve(const Executor& executor, const Problem& problem) {
     if (is_empty(problem.c.first)) return;
@@ -52,8 +63,8 @@ void solve(const Executor& executor, const Problem& problem) {
         reference_multiply(problem);
     } else {
         static constexpr auto list = shortlist<Chosen, Problem, IsMirrored>();
-        const DeviceInfo device = executor.device();
-        const Schedule schedule = Planner(list.candidates, workload_of(problem), device).schedule();
+        DeviceInfo device = executor.device();
+        const Schedule schedule = plan_with_built_kernels(executor, list, workload_of(problem), device);
         for (const Launch& next : schedule.launches()) {
             list.visit(next.candidate, [&]<class Kernel>() { launch<Kernel>(executor, device, problem, next.region); });
         }
@@ -77,7 +88,9 @@ Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, co
     } else {
         constexpr bool is_mirrored = !is_row_major<LayoutOf<C>>;
         static constexpr auto list = shortlist<Chosen, std::remove_const_t<decltype(problem)>, is_mirrored>();
-        return Explanation(list.candidates, workload_of(problem), executor.device(), is_mirrored)
+        DeviceInfo device = executor.device();
+        const Schedule schedule = plan_with_built_kernels(executor, list, workload_of(problem), device);
+        return Explanation(list.candidates, workload_of(problem), device, schedule, is_mirrored)
             .plan(reason_for_shortlist<Chosen>());
     }
 }

@@ -1,6 +1,7 @@
 // Puts the planner's choice into words, for `explain`.
 #pragma once
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
@@ -11,11 +12,11 @@ namespace tilemat::detail {
 /// Speaks of the product as the user wrote it, also where the kernel computes its transpose.
 class Explanation {
 public:
-    Explanation(std::span<const Candidate> candidates, const Workload& work, const DeviceInfo& device, bool is_mirrored)
+    Explanation(std::span<const Candidate> candidates, const Workload& work, const DeviceInfo& device, const Schedule& schedule, bool is_mirrored)
         : candidates_(candidates),
           work_(work),
           device_(device),
-          schedule_(Planner(candidates, work, device).schedule()),
+          schedule_(schedule),
           is_mirrored_(is_mirrored) {}
 
     [[nodiscard]] Plan plan(const char* why_these) const {
@@ -33,16 +34,13 @@ public:
         else if (work_.k == 0) plan.reasons.emplace_back("alpha or K is 0, so A and B are not read");
         for (const Launch& rim : schedule_.launches().subspan(1)) plan.reasons.push_back(describe_rim(rim));
 
-        // One reason for narrow loads, and one for each other size of tile.
-        const auto area = [](const Candidate& candidate) { return candidate.kernel.tile.m * candidate.kernel.tile.n; };
-        bool has_told_alignment = false;
-        int last_area = 0;
+        // Many kernels share a reason, and each is told once.
         for (const Candidate& other : candidates_) {
-            const bool is_news =
-                is_aligned_for(other.kernel, work_)
-                    ? area(other) != area(chosen) && std::exchange(last_area, area(other)) != area(other)
-                    : !std::exchange(has_told_alignment, true);
-            if (is_news) plan.reasons.push_back(why_not(other));
+            const TileShape& tile = other.kernel.tile;
+            const bool is_alike = other.kernel.engine == plan.engine && tile.m * tile.n == plan.tile.m * plan.tile.n;
+            if (is_alike && is_aligned_for(other.kernel, work_)) continue;
+            std::string reason = why_not(other);
+            if (std::find(plan.reasons.begin(), plan.reasons.end(), reason) == plan.reasons.end()) plan.reasons.push_back(std::move(reason));
         }
         return plan;
     }
@@ -63,25 +61,26 @@ private:
         text << (is_below != is_mirrored_ ? "rows" : "columns") << " from "
              << (is_below ? rim.region.rows : rim.region.cols).begin
              << " get a launch of their own, which is faster than another wave: "
-             << as_written(candidates_[rim.candidate].kernel.tile);
+             << candidates_[rim.candidate].kernel.engine << ' ' << as_written(candidates_[rim.candidate].kernel.tile);
         return text.str();
     }
 
     [[nodiscard]] std::string why_not(const Candidate& other) const {
         std::ostringstream text;
         const KernelInfo& kernel = other.kernel;
-        if (!is_aligned_for(kernel, work_)) {
+        if (!has_instructions_for(kernel, device_)) {
+            text << kernel.engine << ' ' << obstacle_to(kernel, device_);
+        } else if (!is_aligned_for(kernel, work_)) {
             const bool is_a = kernel.alignment_a > work_.alignment_a;
             text << "loads are narrow: the lines of " << (is_a != is_mirrored_ ? 'A' : 'B')
                  << " start and end at multiples of " << (is_a ? work_.alignment_a : work_.alignment_b)
                  << " bytes, and wide loads need " << (is_a ? kernel.alignment_a : kernel.alignment_b);
         } else if (!fits(kernel, device_)) {
-            text << as_written(kernel.tile) << " needs " << kernel.shared_bytes
-                 << " bytes of shared memory, and this GPU gives a block " << device_.shared_bytes;
+            text << kernel.engine << ' ' << as_written(kernel.tile) << ' ' << obstacle_to(kernel, device_);
         } else {
             const Launch launch = Planner({&other, 1}, work_, device_).estimate(0, whole_of(work_));
             text.precision(2);
-            text << as_written(kernel.tile) << " would take an estimated " << std::fixed
+            text << kernel.engine << ' ' << as_written(kernel.tile) << " would take an estimated " << std::fixed
                  << launch.microseconds / schedule_.microseconds << " times as long, as "
                  << block_count(kernel, launch.region, work_) << " blocks on " << device_.multiprocessors
                  << " multiprocessors";

@@ -36,13 +36,20 @@ constexpr int resident_threads = 1024;
 #define TILEMAT_GRID_CONSTANT __grid_constant__
 #endif
 
+#ifdef __CUDA_ARCH__
+constexpr int built_for = __CUDA_ARCH__ / 10;
+#else
+constexpr int built_for = INT32_MAX;
+#endif
+
+/// Host code cannot see what a kernel was built for. So one that was built for too old a GPU allows
+/// blocks of only one thread, which the runtime can tell us, and with which no launch can succeed.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::info.threads,
-                                  smaller(Kernel::info.resident_blocks,
-                                          resident_threads / round_up(Kernel::info.threads, warp_size)))
+__global__ void __launch_bounds__(Kernel::info.capability <= built_for ? Kernel::info.threads : 1,
+                                  smaller(Kernel::info.resident_blocks, resident_threads / round_up(Kernel::info.threads, warp_size)))
     kernel_entry([[maybe_unused]] const TILEMAT_GRID_CONSTANT typename Kernel::Params params) {
 #ifdef __CUDA_ARCH__
-    Kernel::template run<__CUDA_ARCH__ / 10>(params);
+    if constexpr (Kernel::info.capability <= built_for) Kernel::template run<built_for>(params);
 #endif
 }
 
@@ -66,6 +73,17 @@ public:
         return {.capability = ask(cudaDevAttrComputeCapabilityMajor) * 10 + ask(cudaDevAttrComputeCapabilityMinor),
                 .multiprocessors = ask(cudaDevAttrMultiProcessorCount),
                 .shared_bytes = ask(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+    }
+
+    template <class Kernel>
+    [[nodiscard]] static bool is_built() {
+        if constexpr (Kernel::info.capability == 0) {
+            return true;
+        } else {
+            cudaFuncAttributes attributes{};
+            check_cuda(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&kernel_entry<Kernel>)), "querying a kernel");
+            return attributes.maxThreadsPerBlock >= Kernel::info.threads;
+        }
     }
 
     template <class Kernel>

@@ -19,6 +19,7 @@ struct Workload {
     Index entries;
     int alignment_a;
     int alignment_b;
+    bool is_double;
 };
 
 template <class Problem>
@@ -29,7 +30,7 @@ Workload workload_of(const Problem& problem) {
         return is_empty(input.first) ? vector_bytes : alignment_of(input);
     };
     return {problem.m(),          problem.n(),         problem.k.size(), problem.batch.outer * problem.batch.inner,
-            alignment(problem.a), alignment(problem.b)};
+            alignment(problem.a), alignment(problem.b), std::is_same_v<typename Problem::Input, double>};
 }
 
 struct Candidate {
@@ -42,8 +43,22 @@ constexpr bool fits(const KernelInfo& kernel, const DeviceInfo& device) {
     return kernel.shared_bytes <= device.shared_bytes;
 }
 
+constexpr bool has_instructions_for(const KernelInfo& kernel, const DeviceInfo& device) {
+    return kernel.capability == 0 || (kernel.capability <= device.capability && !device.has_old_binary);
+}
+
 constexpr bool is_aligned_for(const KernelInfo& kernel, const Workload& work) {
     return kernel.alignment_a <= work.alignment_a && kernel.alignment_b <= work.alignment_b;
+}
+
+/// Why a kernel cannot run on this GPU, in words that follow its name.
+inline std::string obstacle_to(const KernelInfo& kernel, const DeviceInfo& device) {
+    if (kernel.capability > device.capability) return join("needs sm_", kernel.capability, " or later, but this GPU is sm_", device.capability);
+    if (!has_instructions_for(kernel, device)) {
+        return join("needs a build for sm_", kernel.capability, " or later; compile with -arch=sm_", device.capability);
+    }
+    return join("needs ", kernel.shared_bytes, " bytes of shared memory, but this GPU gives a block ", device.shared_bytes,
+                "; use a smaller tile, or give it fewer Stages");
 }
 
 constexpr Region whole_of(const Workload& work) { return {{0, work.m}, {0, work.n}}; }
@@ -110,9 +125,11 @@ public:
         constexpr double measured_multiprocessors = 132;
         // Fewer warps than this leave the arithmetic units waiting.
         constexpr double enough_warps = 8;
-        const auto& [kernel, speed] = candidates_[candidate];
+        const KernelInfo& kernel = candidates_[candidate].kernel;
+        const bool is_crippled = kernel.engine == Engine::warp_mma && work_.is_double && !device_.has_fast_double_mma();
+        const double speed = candidates_[candidate].speed / (is_crippled ? 8 : 1);
         // A tile's prologue and epilogue, in values of k. Blocks that share a multiprocessor hide each other's.
-        const double overhead = kernel.resident_blocks == 1 ? 48 : 24;
+        const double overhead = (kernel.resident_blocks == 1 ? 48 : 24) * larger(speed / 100, 1.0);
 
         const auto blocks =
             static_cast<double>(ceil_div<Index>(block_count(kernel, region, work_), device_.multiprocessors));
@@ -124,7 +141,7 @@ public:
 
 private:
     [[nodiscard]] bool can_run(const KernelInfo& kernel) const {
-        return fits(kernel, device_) && is_aligned_for(kernel, work_);
+        return has_instructions_for(kernel, device_) && fits(kernel, device_) && is_aligned_for(kernel, work_);
     }
 
     /// The earlier candidate wins a tie.
@@ -135,9 +152,8 @@ private:
             if (const Launch launch = estimate(i, region); launch.microseconds < best.microseconds) best = launch;
         }
         if (best.candidate == candidates_.size()) {
-            fail("the tile needs ", candidates_.back().kernel.shared_bytes,
-                 " bytes of shared memory, but this GPU gives a block ", device_.shared_bytes,
-                 "; use a smaller tile, or give it fewer Stages");
+            const KernelInfo& last = candidates_.back().kernel;
+            fail(has_instructions_for(last, device_) ? "the tile " : "WarpMma ", obstacle_to(last, device_));
         }
         return best;
     }

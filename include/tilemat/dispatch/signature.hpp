@@ -3,6 +3,7 @@
 
 #include "tilemat/dispatch/choices.hpp"
 #include "tilemat/kernels/cuda_cores_design.hpp"
+#include "tilemat/kernels/warp_mma_design.hpp"
 
 namespace tilemat::detail {
 
@@ -24,6 +25,7 @@ enum class CallFault : std::uint8_t {
     conflicting_choices,
     input_type,
     mixed_inputs,
+    no_mma_for_type,
     const_output,
     mixed_spaces,
     emulated_on_device,
@@ -37,12 +39,13 @@ template <CallFault Fault>
 struct CallRules {
     static constexpr bool hold = Fault == CallFault::none;
     static_assert(Fault != CallFault::unknown_choice,
-                  "tilemat: multiply's choices are a Tile, an engine such as Naive, and Emulated");
+                  "tilemat: multiply's choices are a Tile, an engine such as Naive, Tf32, and Emulated");
     static_assert(Fault != CallFault::conflicting_choices,
                   "tilemat: multiply takes at most one Tile and one engine, and Naive takes no Tile");
     static_assert(Fault != CallFault::input_type,
                   "tilemat: A and B must be float, double, __half, __nv_bfloat16, int8_t or int32_t");
     static_assert(Fault != CallFault::mixed_inputs, "tilemat: A and B must have the same element type");
+    static_assert(Fault != CallFault::no_mma_for_type, "tilemat: WarpMma cannot take int32_t, and takes float only with Tf32");
     static_assert(Fault != CallFault::const_output, "tilemat: C must not be const");
     static_assert(Fault != CallFault::mixed_spaces, "tilemat: A, B and C must all be on the device or all on the host");
     static_assert(Fault != CallFault::emulated_on_device, "tilemat: Emulated takes host matrices");
@@ -72,7 +75,9 @@ struct TileRules {
                   "tilemat: a Tile's sums must fit in registers: 256 KiB a block, and 1 KiB a thread");
     static_assert(Fault != TileFault::shared_memory,
                   "tilemat: a block has at most 227 KiB of shared memory, for Stages x K x (M + N + Padding) "
-                  "accumulators, or for a row of each thread's sums");
+                  "values (accumulators, on CUDA cores), or for a row of each thread's sums");
+    static_assert(Fault != TileFault::cuda_core_tweaks, "tilemat: WarpMma cannot honour ThreadTile or Padding");
+    static_assert(Fault != TileFault::mma_depth, "tilemat: WarpMma needs a Tile whose K is a multiple of 32 bytes");
 };
 
 template <class Chosen, class A, class B, class C, class Epilogue>
@@ -82,6 +87,7 @@ constexpr CallFault call_fault() {
     if (!Chosen::agree) return CallFault::conflicting_choices;
     if (!is_input<ValueOf<A>>) return CallFault::input_type;
     if (!std::is_same_v<ValueOf<A>, ValueOf<B>>) return CallFault::mixed_inputs;
+    if (Chosen::template has<WarpMma> && !Chosen::template allows_warp_mma<ValueOf<A>>) return CallFault::no_mma_for_type;
     if (!is_writable<C>) return CallFault::const_output;
     if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>)
         return CallFault::mixed_spaces;
@@ -102,8 +108,12 @@ constexpr TileFault tile_fault() {
     if constexpr (Chosen::has_tile && call_fault<Chosen, A, B, C, Epilogue>() == CallFault::none) {
         const InputKind input{size_of<ValueOf<A>>, size_of<AccumulatorOf<ValueOf<A>>>, is_row_major<LayoutOf<A>>,
                               !is_row_major<LayoutOf<B>>};
-        const CudaCoresDesign design{spec_of(typename Chosen::UserTile{}), input};
-        return (is_row_major<LayoutOf<C>> ? design : design.mirrored()).fault();
+        const TileSpec spec = spec_of(typename Chosen::UserTile{});
+        const bool swaps = !is_row_major<LayoutOf<C>>;
+        const WarpMmaDesign tensor{swaps ? spec.mirrored() : spec, swaps ? input.mirrored() : input};
+        if (!Chosen::allows_cuda_cores) return tensor.fault();
+        if (Chosen::template allows_warp_mma<ValueOf<A>> && tensor.fault() == TileFault::none) return TileFault::none;
+        return CudaCoresDesign{tensor.tile, tensor.input}.fault();
     } else {
         return TileFault::none;
     }

@@ -11,6 +11,7 @@
 #include "tilemat/core/storage.hpp"
 #include "tilemat/emulator/copy_queue.hpp"
 #include "tilemat/emulator/fiber.hpp"
+#include "tilemat/emulator/warp_exchange.hpp"
 
 namespace tilemat::detail::emulator {
 
@@ -33,16 +34,17 @@ public:
         if (shared_bytes_ > 0) std::memset(shared_.data(), poison, shared_bytes_);
         for (Thread& thread : threads_) thread.fiber.prepare(body);
         arrived_ = 0;
-        for (std::size_t running = threads_.size(); running > 0;) {
+        const auto in_order = [&](std::size_t turn, std::size_t count) { return index % 2 == 0 ? turn : count - 1 - turn; };
+        for (running_ = threads_.size(); running_ > 0;) {
             const Index progress_before = progress_;
-            for (std::size_t turn = 0; turn < threads_.size(); ++turn) {
-                current_ = index % 2 == 0 ? turn : threads_.size() - 1 - turn;
-                if (thread().fiber.has_ended()) continue;
-                thread().fiber.resume();
-                if (!thread().fiber.has_ended()) continue;
-                if (!thread().copies.empty()) fail(who(), " ended with copies in flight");
-                --running;
-                ++progress_;
+            for (std::size_t turn = 0; turn < warps_.size(); ++turn) {
+                const std::size_t warp = in_order(turn, warps_.size());
+                const std::size_t lanes = smaller<std::size_t>(warp_size, threads_.size() - warp * warp_size);
+                // A warp goes on through its own meetings, so that it too gets as far ahead as it can.
+                for (Index meeting = -1; meeting != warps_[warp].meetings();) {
+                    meeting = warps_[warp].meetings();
+                    for (std::size_t lane = 0; lane < lanes; ++lane) resume(warp * warp_size + in_order(lane, lanes));
+                }
             }
             if (progress_ == progress_before) report_deadlock();
         }
@@ -54,6 +56,16 @@ private:
         CopyQueue copies;
         arch::Site waits_at;
     };
+
+    void resume(std::size_t next) {
+        current_ = next;
+        if (thread().fiber.has_ended()) return;
+        thread().fiber.resume();
+        if (!thread().fiber.has_ended()) return;
+        if (!thread().copies.empty()) fail(who(), " ended with copies in flight");
+        --running_;
+        ++progress_;
+    }
 
     int thread_index() override { return static_cast<int>(current_); }
     int block_index() override { return index_; }
@@ -67,6 +79,14 @@ private:
             ++barriers_passed_;
         }
         wait_until(site, [&] { return barriers_passed_ != barrier; });
+    }
+
+    const void* gather(const void* mine, std::size_t bytes, arch::Site site) override {
+        WarpExchange& warp = warps_[current_ / warp_size];
+        const Index meeting = warp.arrive(thread_index() % warp_size, mine, bytes);
+        ++progress_;
+        wait_until(site, [&] { return warp.meetings() > meeting; });
+        return warp.table(meeting);
     }
 
     void access(arch::Access kind, const void* address, int bytes, arch::Site site) override {
@@ -114,11 +134,13 @@ private:
     Thread& thread() { return threads_[current_]; }
 
     std::vector<Thread> threads_;
+    std::vector<WarpExchange> warps_{ceil_div<std::size_t>(threads_.size(), warp_size)};
     std::size_t shared_bytes_;
     Storage<Host> shared_;
     arch::Hooks* outer_hooks_;
     int index_ = 0;
     std::size_t current_ = 0;
+    std::size_t running_ = 0;
     std::size_t arrived_ = 0;
     Index barriers_passed_ = 0;
     /// Counts whatever might let a waiting thread go on. A round without any is a deadlock.

@@ -17,6 +17,11 @@ struct EmulatorExecutor {
     [[nodiscard]] DeviceInfo device() const { return info; }
 
     template <class Kernel>
+    [[nodiscard]] static bool is_built() {
+        return Kernel::info.capability <= Capability;
+    }
+
+    template <class Kernel>
     void launch(const typename Kernel::Params& params, Index blocks) const {
         emulator::Block block(Kernel::info.threads, Kernel::info.shared_bytes);
         const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };

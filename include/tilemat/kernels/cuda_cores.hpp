@@ -7,11 +7,6 @@
 
 namespace tilemat::detail {
 
-template <class Problem>
-inline constexpr InputKind input_kind{size_of<typename Problem::Input>, size_of<typename Problem::Accumulator>,
-                                      !is_row_major<typename Problem::LayoutA>,
-                                      !is_row_major<typename Problem::LayoutB>};
-
 /// Keyed on a Tile with every tweak spelled out, so that equal tunings are one kernel.
 /// `WidthA` and `WidthB` are the elements that a thread reads from global memory at once.
 template <class Problem, class FullTile, int WidthA, int WidthB>
@@ -26,33 +21,20 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
     static constexpr KernelInfo info{.engine = Engine::cuda_cores,
                                      .tile = {M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB},
                                      .threads = threads,
-                                     .resident_blocks = design.resident_blocks(),
+                                     .resident_blocks = resident_blocks_for(threads, design.registers(), design.shared_bytes()),
                                      .shared_bytes = static_cast<int>(design.shared_bytes()),
                                      .alignment_a = WidthA * design.input.size,
                                      .alignment_b = WidthB * design.input.size};
     using SharedLayoutA = std::conditional_t<design.a().keeps_k_runs, ColMajor, RowMajor>;
     using Params = BlockPerTile<Problem, M, N>;
-
-    /// Device code cannot refer to a constant of class type, only copy it at compile time.
-    struct Shape {
-        static constexpr ThreadGrid constant = design.grid();
-        static TILEMAT_INLINE constexpr ThreadGrid grid() {
-            constexpr ThreadGrid value = constant;
-            return value;
-        }
-    };
+    using Shape = ShapeOf<CudaCoresKernel>;
 
     template <int Capability>
     static TILEMAT_INLINE void run(const Params& params) {
         using TileA = SharedTile<typename Problem::Accumulator, K, M, SharedLayoutA, PadA>;
         using TileB = SharedTile<typename Problem::Accumulator, K, N, RowMajor, PadB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, WidthA, WidthB, StageCount, Capability>;
-        const Problem& problem = params.problem;
-        const TilePlace place = params.place();
-
-        OuterProduct<typename Problem::Operations, Shape> math;
-        if (problem.k.size() > 0) Inputs(problem, place.entry, place.row, place.col).run(math);
-        TileEpilogue<Problem, Shape>::run(problem, place, math.sums, params.output_is_aligned);
+        compute_tile<Inputs, OuterProduct<typename Problem::Operations, Shape>, Shape>(params);
     }
 };
 

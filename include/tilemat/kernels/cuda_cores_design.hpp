@@ -2,31 +2,9 @@
 #pragma once
 
 #include "tilemat/block/copy_map.hpp"
-#include "tilemat/block/epilogue.hpp"
-#include "tilemat/core/tile.hpp"
-#include "tilemat/kernels/kernel.hpp"
+#include "tilemat/kernels/design.hpp"
 
 namespace tilemat::detail {
-
-enum class TileFault : std::uint8_t {
-    none,
-    tweaks,
-    sides,
-    stages,
-    padding,
-    thread_tile,
-    threads,
-    registers,
-    shared_memory
-};
-
-/// What the kernel's shape depends on besides the Tile.
-struct InputKind {
-    int size;
-    int accumulator_size;
-    bool a_along_k;
-    bool b_along_k;
-};
 
 /// One input's shared tile, K x `extent`. It holds the accumulator's type.
 struct Panel {
@@ -87,14 +65,6 @@ struct CudaCoresDesign {
         const int fragments = (tile.stages == 1 ? 1 : 2) * (tile.thread_m + tile.thread_n);
         return (tile.thread_m * tile.thread_n + fragments) * input.accumulator_size / 4 + (tile.stages == 1 ? 24 : 32);
     }
-    [[nodiscard]] constexpr int resident_blocks() const {
-        const int lanes = round_up(threads(), warp_size);
-        const int by_registers = register_file_bytes / 4 / (lanes * round_up(registers(), 32));
-        const auto by_shared_memory = static_cast<int>(most_shared_bytes / shared_bytes());
-        // Twelve warps hide the latencies. Asking for more would only take registers away.
-        const int wanted = larger(ceil_div(12 * warp_size, lanes), 2);
-        return larger(smaller(smaller(by_registers, by_shared_memory), wanted), 1);
-    }
 
     /// The bank conflicts that one warp has with an input's tile, whether that is aligned or not.
     [[nodiscard]] constexpr int conflicts(bool of_a, int warp) const {
@@ -128,13 +98,10 @@ struct CudaCoresDesign {
             if (design.stage_bytes() * larger(tile.stages, 1) > most_shared_bytes)
                 design.tile.padding_a = design.tile.padding_b = 0;
         }
-        if (tile.stages == unset) design.choose_stages();
+        // One thread an element is the textbook kernel, which has one stage.
+        const bool is_textbook = design.tile.thread_m * design.tile.thread_n == 1;
+        if (tile.stages == unset) design.tile.stages = is_textbook ? 1 : stages_for(design.stage_bytes());
         return design;
-    }
-
-    /// The same design for the transposed product.
-    [[nodiscard]] constexpr CudaCoresDesign mirrored() const {
-        return {tile.mirrored(), {input.size, input.accumulator_size, input.b_along_k, input.a_along_k}};
     }
 
     /// The first rule that the tile breaks.
@@ -145,21 +112,13 @@ struct CudaCoresDesign {
 
 private:
     [[nodiscard]] constexpr TileFault stated_fault() const {
-        const auto is_multiple = [](int n, int of) { return n > 0 && of > 0 && n % of == 0; };
-        if (tile.has_unknown_tweak || tile.has_repeated_tweak) return TileFault::tweaks;
-        if (!is_multiple(tile.m, 16) || !is_multiple(tile.n, 16) || !is_multiple(tile.k, 8)) return TileFault::sides;
-        if (tile.stages != unset && tile.stages < 1) return TileFault::stages;
-        if (tile.padding_a != unset && smaller(tile.padding_a, tile.padding_b) < 0) return TileFault::padding;
-        if (Index{tile.m} * tile.n > register_file_bytes / input.accumulator_size) return TileFault::registers;
+        if (const TileFault common = common_fault(tile, input); common != TileFault::none) return common;
         if (tile.thread_m != unset) {
             if (!is_multiple(tile.m, tile.thread_m) || !is_multiple(tile.n, tile.thread_n))
                 return TileFault::thread_tile;
             if (threads() > most_threads) return TileFault::threads;
             if (tile.thread_m * tile.thread_n * input.accumulator_size > 256 * 4) return TileFault::registers;
         }
-        // Keeps the sums that follow from overflowing.
-        if (larger(larger(tile.k, tile.stages), larger(tile.padding_a, tile.padding_b)) > most_shared_bytes)
-            return TileFault::shared_memory;
         return TileFault::none;
     }
 
@@ -184,9 +143,8 @@ private:
         const int loads = tile.thread_m / owners.rows.width + tile.thread_n / owners.cols.width;
         const int lanes = round_up(threads(), warp_size);
         const int wanted = smaller(larger(tile.m * tile.n / 64, 64), 256);
-        const bool spills = registers() > 255 || registers() * round_up(lanes, 4 * warp_size) * 4 > register_file_bytes;
         return 1.0 * products / (products + (owners.z_order ? 2 : 4) * loads) * smaller(threads(), wanted) / wanted *
-               threads() / lanes * (spills ? 0.1 : 1);
+               threads() / lanes * (spills(registers(), threads()) ? 0.1 : 1);
     }
 
     constexpr void choose_thread_tile() {
@@ -217,14 +175,6 @@ private:
             }
         }
         padding = best;
-    }
-
-    /// Three stages if every GPU has room, or two if all from sm_80 do. One thread an element is the
-    /// textbook kernel, which has one.
-    constexpr void choose_stages() {
-        if (tile.thread_m * tile.thread_n == 1) tile.stages = 1;
-        else if (3 * stage_bytes() <= Index{64} * 1024) tile.stages = 3;
-        else tile.stages = 2 * stage_bytes() <= Index{99} * 1024 ? 2 : 1;
     }
 };
 

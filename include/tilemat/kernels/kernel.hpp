@@ -27,6 +27,8 @@ struct KernelInfo {
     /// The lines of A, and of B, must start and end at multiples of this many bytes.
     int alignment_a;
     int alignment_b;
+    /// The least compute capability, times ten, that the GPU must have and the program be built for.
+    int capability = 0;
 };
 
 /// The largest power of two, up to a vector, at which all lines of all entries start and end.

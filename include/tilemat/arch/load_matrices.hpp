@@ -1,0 +1,58 @@
+// ldmatrix: a warp loads four 8 x 8 matrices of 16-bit elements from shared memory.
+#pragma once
+
+#include "tilemat/arch/async_copy.hpp"
+#include "tilemat/arch/memory.hpp"
+#include "tilemat/arch/warp.hpp"
+
+namespace tilemat::detail::arch {
+
+template <bool Transposed>
+Pack<unsigned, 4> load_matrices_on_cpu(const void* row, Site site) {
+    using Row = Pack<std::uint16_t, 8>;
+    const auto rows = gather_from_warp(load<8>(Access::shared_load, static_cast<const std::uint16_t*>(row), site), site);
+    const int group = lane_on_cpu() / 4;
+    const int pair = lane_on_cpu() % 4 * 2;
+    Pack<unsigned, 4> words{};
+    for (int matrix = 0; matrix < 4; ++matrix) {
+        const Row* first = rows.data() + matrix * 8;
+        for (int i = 0; i < 2; ++i) {
+            const unsigned element = Transposed ? first[pair + i][group] : first[group][pair + i];
+            words[matrix] |= element << (16 * i);
+        }
+    }
+    return words;
+}
+
+/// Lane 8·m + r passes the 16 bytes that are row r of matrix m. Of each matrix, or of its transpose,
+/// lane 4·r + w gets word w of row r.
+template <bool Transposed>
+TILEMAT_INLINE Pack<unsigned, 4> load_matrices(const void* row, [[maybe_unused]] Site site = Site()) {
+#ifdef __CUDA_ARCH__
+    Pack<unsigned, 4> words;
+    if constexpr (Transposed) {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory");
+    } else {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory");
+    }
+    return words;
+#else
+    return load_matrices_on_cpu<Transposed>(row, site);
+#endif
+}
+
+/// Four of the eight bytes of `low` and `high`; each hexadecimal digit of `selector` picks one.
+TILEMAT_INLINE unsigned pick_bytes(unsigned low, unsigned high, unsigned selector) {
+#ifdef __CUDA_ARCH__
+    return __byte_perm(low, high, selector);
+#else
+    const std::uint64_t both = std::uint64_t{high} << 32U | low;
+    unsigned result = 0;
+    for (unsigned i = 0; i < 4; ++i) result |= static_cast<unsigned>(both >> ((selector >> (4 * i) & 7U) * 8) & 0xFFU) << (8 * i);
+    return result;
+#endif
+}
+
+}  // namespace tilemat::detail::arch

@@ -1,0 +1,91 @@
+// mma.sync: a warp adds a 16 x 8 product on the tensor cores. From sm_80.
+#pragma once
+
+#include <bit>
+
+#include "tilemat/arch/memory.hpp"
+#include "tilemat/arch/warp.hpp"
+#include "tilemat/core/arithmetic.hpp"
+
+namespace tilemat::detail::arch {
+
+inline constexpr int mma_capability = 80;
+/// For every element type, one instruction takes this much of K.
+inline constexpr int mma_depth_bytes = 32;
+
+/// A strip is 8 rows of A, or 8 columns of B, over one instruction's K. Lane 4·r + w has a part of
+/// row r: its words w and w + 4, or its double w.
+template <class T>
+using Strip = std::conditional_t<std::is_same_v<T, double>, double, Pack<unsigned, 2>>;
+
+/// Tensor cores drop a float's low 13 bits. This makes that round to nearest, with ties away from zero.
+TILEMAT_INLINE unsigned round_to_tf32(unsigned bits) {
+    // Not cvt.rna, which is no faster, and leaves a NaN with only low bits to be truncated to infinity.
+    float value = 0;
+    memcpy(&value, &bits, sizeof(value));
+    return std::isnan(value) ? 0x7FFFFFFFU : bits + 0x1000U;
+}
+
+/// Adds in the order of k, rounding each time. The hardware's own order and truncation can differ from
+/// that in the last bits.
+template <class T>
+void mma_on_cpu(AccumulatorOf<T>* (&sums)[4], const Strip<T> (&strips)[3], Site site) {
+    using Sum = AccumulatorOf<T>;
+    constexpr int depth = mma_depth_bytes / size_of<T>;
+    constexpr int in_lane = depth / 4;
+    constexpr int in_word = larger(in_lane / 2, 1);
+    std::array<T, 3 * in_lane> raw{};
+    std::memcpy(static_cast<void*>(raw.data()), &strips, sizeof(raw));
+    std::array<Sum, 3 * in_lane> mine{};
+    for (std::size_t i = 0; i < raw.size(); ++i) {
+        if constexpr (std::is_same_v<T, float>) mine[i] = std::bit_cast<float>(std::bit_cast<unsigned>(raw[i]) & 0xFFFFE000U);
+        else mine[i] = convert<Sum>(raw[i]);
+    }
+    const auto all = gather_from_warp(mine, site);
+    const int lane = lane_on_cpu();
+    for (int k = 0; k < depth; ++k) {
+        const int word = k / in_word;
+        const auto element = [&](int strip, int row) { return all[4 * row + word % 4][strip * in_lane + word / 4 * in_word + k % in_word]; };
+        for (int i = 0; i < 4; ++i) *sums[i] = multiply_add(element(i / 2, lane / 4), element(2, lane % 4 * 2 + i % 2), *sums[i]);
+    }
+}
+
+// The operands of the four instructions that take words differ only in the sums' constraint.
+#define TILEMAT_MMA(shape_and_types, sum)                                                                          \
+    asm volatile("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+                 : sum(top_left), sum(top_right), sum(bottom_left), sum(bottom_right)                              \
+                 : "r"(top[0]), "r"(bottom[0]), "r"(top[1]), "r"(bottom[1]), "r"(b[0]), "r"(b[1]))
+
+/// Adds the products of the strips `top` and `bottom` of A with the strip `b`. Of each, lane 4·r + w
+/// has the sums of row r in columns 2·w and 2·w + 1. `float` means tf32.
+template <class T, class Sum>
+TILEMAT_INLINE void mma(Sum& top_left, Sum& top_right, Sum& bottom_left, Sum& bottom_right, const Strip<T>& top,
+                        const Strip<T>& bottom, const Strip<T>& b, [[maybe_unused]] Site site = Site()) {
+#ifndef __CUDA_ARCH__
+    Sum* sums[] = {&top_left, &top_right, &bottom_left, &bottom_right};
+    mma_on_cpu<T>(sums, {top, bottom, b}, site);
+#else
+    if constexpr (__CUDA_ARCH__ < mma_capability * 10) {
+        __trap();
+    } else if constexpr (std::is_same_v<T, __half>) {
+        TILEMAT_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
+    } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {
+        TILEMAT_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
+    } else if constexpr (std::is_same_v<T, float>) {
+        TILEMAT_MMA("m16n8k8.row.col.f32.tf32.tf32.f32", "+f");
+    } else if constexpr (std::is_same_v<T, std::int8_t>) {
+        TILEMAT_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
+    } else if constexpr (__CUDA_ARCH__ >= 900) {  // where the older shape runs at half the rate
+        asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+                     : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right) : "d"(top), "d"(bottom), "d"(b));
+    } else {
+        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%4}, {%6}, {%0, %1};"
+                     "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2, %3}, {%5}, {%6}, {%2, %3};"
+                     : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right) : "d"(top), "d"(bottom), "d"(b));
+    }
+#endif
+}
+
+#undef TILEMAT_MMA
+
+}  // namespace tilemat::detail::arch

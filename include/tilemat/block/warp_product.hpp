@@ -1,0 +1,94 @@
+// The arithmetic of the tensor cores by mma.sync: each warp adds products to its own tile of registers.
+#pragma once
+
+#include "tilemat/arch/load_matrices.hpp"
+#include "tilemat/arch/thread.hpp"
+#include "tilemat/block/strip_map.hpp"
+#include "tilemat/block/thread_grid.hpp"
+
+namespace tilemat::detail {
+
+/// `Shape::grid()` is the ThreadGrid. A slice is one instruction's K.
+template <class T, class Shape>
+class WarpProduct {
+    using Strip = arch::Strip<T>;
+    static constexpr int rows = Shape::grid().rows.count;
+    static constexpr int cols = Shape::grid().cols.count;
+    // A lane has one row of each strip of A, and two columns of each strip of B.
+    static constexpr int strips_of_b = cols / 2;
+
+public:
+    static constexpr int slice_depth = arch::mma_depth_bytes / size_of<T>;
+
+    struct Fragments {
+        Strip a[rows];
+        Strip b[strips_of_b];
+    };
+
+    AccumulatorOf<T> sums[rows][cols] = {};
+
+    TILEMAT_INLINE WarpProduct()
+        : lane_(arch::thread_index() % warp_size),
+          first_row_(Shape::grid().rows.first_of(Shape::grid().row_owner(arch::thread_index() - lane_))),
+          first_col_(Shape::grid().cols.first_of(Shape::grid().col_owner(arch::thread_index() - lane_))) {}
+
+    template <class TileA, class TileB>
+    [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k, arch::Site site = arch::Site()) const {
+        Fragments fragments;
+        TILEMAT_UNROLL
+        for (int i = 0; i < rows; i += 2) load_strips<true>(a, k, {first_row_, 8 * i}, &fragments.a[i], site);
+        TILEMAT_UNROLL
+        for (int j = 0; j < strips_of_b; j += 2) load_strips<false>(b, k, {first_col_, 8 * j}, &fragments.b[j], site);
+        return fragments;
+    }
+
+    TILEMAT_INLINE void accumulate(const Fragments& fragments, arch::Site site = arch::Site()) {
+        constexpr bool interleaved = Shape::grid().cols.width == 4;
+        TILEMAT_UNROLL
+        for (int i = 0; i < rows; i += 2) {
+            TILEMAT_UNROLL
+            for (int turn = 0; turn < strips_of_b; ++turn) {
+                const int j = i % 4 == 0 ? turn : strips_of_b - 1 - turn;  // to and fro, to reuse an operand
+                const int left = interleaved ? j / 2 * 4 + j % 2 : 2 * j;
+                const int right = left + (interleaved ? 2 : 1);
+                arch::mma<T>(sums[i][left], sums[i][right], sums[i + 1][left], sums[i + 1][right], fragments.a[i],
+                             fragments.a[i + 1], fragments.b[j], site);
+            }
+        }
+    }
+
+private:
+    template <bool IsA, class Shared>
+    TILEMAT_INLINE void load_strips(const Shared& tile, int k, Coordinate x, Strip* strips, arch::Site site) const {
+        constexpr StripMap map{size_of<T>, !is_row_major<typename Shared::layout>, IsA};
+        const StripPlace place = map.uses_matrix_loads() ? map.matrix_row(lane_) : StripMap::element(lane_);
+        const auto address = [&](int half, int strip) { return tile.address({place.k, k + half * map.half_depth()}, {x.own + place.x, x.constant + 8 * strip}); };
+
+        if constexpr (std::is_same_v<T, double>) {
+            TILEMAT_UNROLL
+            for (int strip = 0; strip < 2; ++strip) strips[strip] = arch::load<1>(arch::Access::shared_load, address(0, strip), site)[0];
+        } else {
+            Pack<unsigned, 4> words{};
+            if constexpr (map.uses_matrix_loads()) words = arch::load_matrices<!map.along_k>(address(0, 0), site);
+            TILEMAT_UNROLL
+            for (int quarter = 0; quarter < 4; ++quarter) {
+                const int strip = map.strip_of(quarter);
+                const int half = map.half_of(quarter);
+                unsigned word = words[quarter];
+                if constexpr (map.interleaves()) {
+                    // The even or the odd bytes of two words, in the order in which this lane got them.
+                    word = arch::pick_bytes(words[2 * half], words[2 * half + 1], (lane_ % 4 < 2 ? 0x6420U : 0x2064U) + 0x1111U * strip);
+                } else if constexpr (!map.uses_matrix_loads()) {
+                    word = arch::load<1>(arch::Access::shared_load, reinterpret_cast<const unsigned*>(address(half, strip)), site)[0];
+                }
+                strips[strip][half] = std::is_same_v<T, float> ? arch::round_to_tf32(word) : word;
+            }
+        }
+    }
+
+    int lane_;
+    int first_row_;  // of the warp
+    int first_col_;
+};
+
+}  // namespace tilemat::detail

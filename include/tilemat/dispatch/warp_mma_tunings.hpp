@@ -1,0 +1,25 @@
+// The tiles that a plain `multiply` picks from for mma.sync.
+#pragma once
+
+#include "tilemat/dispatch/tunings.hpp"
+
+namespace tilemat::detail {
+
+/// A step is 128 or 64 bytes of K for every type. The first tile needs an A100 or an H100; the others
+/// fit the 99 KiB of the rest.
+template <class Input>
+inline constexpr auto warp_mma_tunings = [] {
+    constexpr int k = 128 / size_of<Input>;
+    if constexpr (sizeof(Input) == 8) {
+        return std::array{tuning<Tile<128, 128, k, Stages<3>>>(Loads::wide, 55),
+                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::either, 45)};
+    } else {
+        constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for 16 bits.
+        return std::array{tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 500 * scale),
+                          tuning<Tile<128, 128, k / 2, Stages<4>>>(Loads::wide, 440 * scale),
+                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 250 * scale),
+                          tuning<Tile<64, 64, larger(k / 4, 16), Stages<3>>>(Loads::narrow, 80)};
+    }
+}();
+
+}  // namespace tilemat::detail

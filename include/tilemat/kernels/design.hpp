@@ -1,0 +1,93 @@
+// What the tiled kernels have in common: the rules for a Tile, and the outline of the body.
+#pragma once
+
+#include "tilemat/block/epilogue.hpp"
+#include "tilemat/core/tile.hpp"
+#include "tilemat/kernels/kernel.hpp"
+
+namespace tilemat::detail {
+
+enum class TileFault : std::uint8_t {
+    none,
+    tweaks,
+    sides,
+    stages,
+    padding,
+    thread_tile,
+    threads,
+    registers,
+    shared_memory,
+    cuda_core_tweaks,
+    mma_depth
+};
+
+/// What a kernel's shape depends on besides the Tile.
+struct InputKind {
+    int size;
+    int accumulator_size;
+    bool a_along_k;
+    bool b_along_k;
+
+    /// The same inputs in the transposed product.
+    [[nodiscard]] constexpr InputKind mirrored() const { return {size, accumulator_size, b_along_k, a_along_k}; }
+};
+
+template <class Problem>
+inline constexpr InputKind input_kind{size_of<typename Problem::Input>, size_of<typename Problem::Accumulator>,
+                                      !is_row_major<typename Problem::LayoutA>,
+                                      !is_row_major<typename Problem::LayoutB>};
+
+constexpr bool is_multiple(int n, int of) { return n > 0 && of > 0 && n % of == 0; }
+
+/// The rules of every engine. A tile that keeps them is small enough to compute with.
+constexpr TileFault common_fault(const TileSpec& tile, const InputKind& input) {
+    if (tile.has_unknown_tweak || tile.has_repeated_tweak) return TileFault::tweaks;
+    if (!is_multiple(tile.m, 16) || !is_multiple(tile.n, 16) || !is_multiple(tile.k, 8)) return TileFault::sides;
+    if (tile.stages != unset && tile.stages < 1) return TileFault::stages;
+    if (tile.padding_a != unset && smaller(tile.padding_a, tile.padding_b) < 0) return TileFault::padding;
+    if (Index{tile.m} * tile.n > register_file_bytes / input.accumulator_size) return TileFault::registers;
+    const int largest = larger(larger(tile.k, tile.stages), larger(tile.padding_a, tile.padding_b));
+    return largest > most_shared_bytes ? TileFault::shared_memory : TileFault::none;
+}
+
+/// Three stages if every GPU has room, or two if all from sm_80 do.
+constexpr int stages_for(Index stage_bytes) {
+    if (3 * stage_bytes <= Index{64} * 1024) return 3;
+    return 2 * stage_bytes <= Index{99} * 1024 ? 2 : 1;
+}
+
+constexpr bool spills(int registers, int threads) {
+    return registers > 255 || registers * round_up(threads, 4 * warp_size) * 4 > register_file_bytes;
+}
+
+constexpr int resident_blocks_for(int threads, int registers, Index shared_bytes) {
+    const int lanes = round_up(threads, warp_size);
+    const int by_registers = register_file_bytes / 4 / (lanes * round_up(registers, 32));
+    const auto by_shared_memory = static_cast<int>(most_shared_bytes / shared_bytes);
+    // Twelve warps hide the latencies. Asking for more would only take registers away.
+    const int wanted = larger(ceil_div(12 * warp_size, lanes), 2);
+    return larger(smaller(smaller(by_registers, by_shared_memory), wanted), 1);
+}
+
+/// A kernel's ThreadGrid for device code, which cannot refer to a constant of class type, only copy it
+/// at compile time.
+template <class Kernel>
+struct ShapeOf {
+    static constexpr ThreadGrid constant = Kernel::design.grid();
+    static TILEMAT_INLINE constexpr ThreadGrid grid() {
+        constexpr ThreadGrid value = constant;
+        return value;
+    }
+};
+
+/// One block's tile of C: the `Inputs` flow through shared memory into `Math`, whose sums are stored.
+template <class Inputs, class Math, class Shape, class Problem, int M, int N>
+TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {
+    const Problem& problem = params.problem;
+    const TilePlace place = params.place();
+    Math math;
+    if (problem.k.size() > 0) Inputs(problem, place.entry, place.row, place.col).run(math);
+    TileEpilogue<Problem, Shape>::run(problem, place, math.sums, params.output_is_aligned);
+}
+
+}  // namespace tilemat::detail

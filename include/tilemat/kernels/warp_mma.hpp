@@ -1,0 +1,50 @@
+// The tensor-core kernel for sm_80 and later: cp.async -> swizzled shared tiles -> ldmatrix -> mma.sync.
+#pragma once
+
+#include "tilemat/block/pipeline.hpp"
+#include "tilemat/block/warp_product.hpp"
+#include "tilemat/kernels/warp_mma_design.hpp"
+
+namespace tilemat::detail {
+
+/// Keyed on a Tile with its stages spelled out. `Width` is the elements that a thread reads from
+/// global memory at once.
+template <class Problem, class FullTile, int Width>
+struct WarpMmaKernel {
+    using T = typename Problem::Input;
+    static constexpr WarpMmaDesign design{spec_of(FullTile{}), input_kind<Problem>};
+    using Shape = ShapeOf<WarpMmaKernel>;
+    static constexpr int threads = design.grid().threads();
+    static constexpr int stages = design.stages();
+    // Narrow loads wait in registers.
+    static constexpr int held = Width * sizeof(T) < 4 ? (FullTile::m + FullTile::n) * FullTile::k / threads : 0;
+    static constexpr KernelInfo info{
+        .engine = Engine::warp_mma,
+        .tile = {.m = FullTile::m, .n = FullTile::n, .k = FullTile::k, .stages = stages},
+        .threads = threads,
+        .resident_blocks = resident_blocks_for(threads, design.registers(design.grid()) + held, design.shared_bytes()),
+        .shared_bytes = static_cast<int>(design.shared_bytes()),
+        .alignment_a = Width * size_of<T>,
+        .alignment_b = Width * size_of<T>,
+        .capability = arch::mma_capability};
+    using Params = BlockPerTile<Problem, FullTile::m, FullTile::n>;
+
+    template <int Capability>
+    static TILEMAT_INLINE void run(const Params& params) {
+        using TileA = SwizzledTile<T, FullTile::k, FullTile::m, typename Problem::LayoutA>;
+        using TileB = SwizzledTile<T, FullTile::k, FullTile::n, typename Problem::LayoutB>;
+        using Inputs = Pipeline<Problem, TileA, TileB, threads, Width, Width, stages, Capability>;
+        compute_tile<Inputs, WarpProduct<T, Shape>, Shape>(params);
+    }
+};
+
+/// The kernels that a tile with no fault stands for.
+template <class Problem, TileSpec Spec>
+struct WarpMmaKernels {
+    static constexpr WarpMmaDesign design{Spec, input_kind<Problem>};
+    using FullTile = Tile<Spec.m, Spec.n, Spec.k, Stages<design.stages()>>;
+    using Aligned = WarpMmaKernel<Problem, FullTile, vector_bytes / design.input.size>;
+    using Unaligned = WarpMmaKernel<Problem, FullTile, 1>;
+};
+
+}  // namespace tilemat::detail
