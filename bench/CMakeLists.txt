@@ -1,7 +1,7 @@
 # `./run bench` sets these from its flags, so that only the kernels to be timed are compiled.
 set(TILEMAT_BENCH_TYPES f32 CACHE STRING "The element types that the benchmark is built for")
 set(TILEMAT_BENCH_MODES ladder CACHE STRING "ladder, tiles or both")
-set(known_types f32 tf32 f64 f16 bf16 i8 i32)
+set(known_types f32 tf32 f64 f16 bf16 e4m3 e5m2 i8 i32)
 
 add_executable(bench main.cpp flags.cpp cublas.cpp measure.cpp report.cpp workspace.cu)
 tilemat_program(bench ${tilemat_test_architectures})

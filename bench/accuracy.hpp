@@ -15,8 +15,8 @@ struct Tolerance {
 
     Tolerance(const TypeInfo& type, Index k)
         : absolute(32 * type.sum_error * static_cast<double>(k)), relative(2 * type.output_error) {
-        // Rounded inputs put an error of their own into each term, and those add up at random.
-        if (type.is_tf32) absolute += 4 * 0x1p-11 * std::sqrt(static_cast<double>(k));
+        // The terms' own errors add up at random.
+        absolute += 4 * type.term_error * std::sqrt(static_cast<double>(k));
     }
 };
 

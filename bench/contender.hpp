@@ -29,6 +29,9 @@ struct Buffers {
     const void* a;
     const void* b;
     void* c;
+    /// Lent to tilemat, as cuBLASLt gets a workspace.
+    void* scratch = nullptr;
+    std::size_t scratch_bytes = 0;
 };
 
 struct Contender {

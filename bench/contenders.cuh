@@ -46,7 +46,8 @@ struct Contenders {
         return {name,
                 [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
                     const auto [a, b, c] = views(shape, buffers);
-                    tilemat::multiply<Choices...>(a, b, c, {.stream = stream});
+                    tilemat::multiply<Choices...>(
+                        a, b, c, {.stream = stream, .scratch = {buffers.scratch, buffers.scratch_bytes}});
                 },
                 [](const Shape& shape, const Buffers& buffers) {
                     const auto [a, b, c] = views(shape, buffers);
@@ -80,11 +81,15 @@ struct Contenders {
 template <class Type, class LayoutA, class LayoutB>
 bool enrol_ladder() {
     using These = Contenders<Type, LayoutA, LayoutB>;
-    return These::enrol(false, {These::uncoalesced(), These::template with<tilemat::Naive>("naive"),
-                                These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
-                                These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
-                                These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded"),
-                                These::template with<>("default")});
+    std::vector<Contender> ladder{These::uncoalesced(), These::template with<tilemat::Naive>("naive"),
+                                  These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
+                                  These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
+                                  These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded")};
+    if constexpr (Type::info.is_tf32 || tilemat::detail::Choices<>::allows_warp_mma<typename Type::Input>) {
+        ladder.push_back(These::template with<tilemat::WarpMma>("warp_mma"));
+    }
+    ladder.push_back(These::template with<>("default"));
+    return These::enrol(false, ladder);
 }
 
 template <class Type, class LayoutA, class LayoutB>

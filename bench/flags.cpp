@@ -7,8 +7,8 @@
 namespace bench {
 namespace {
 
-constexpr std::array contender_names{"uncoalesced", "naive", "textbook", "unpadded",
-                                     "padded",      "tile",  "default",  "cublas"};
+constexpr std::array contender_names{"uncoalesced", "naive", "textbook", "unpadded", "padded",
+                                     "warp_mma",    "tile",  "default",  "cublas"};
 constexpr std::array layout_names{"rr", "rc", "cr", "cc"};
 
 std::string_view name_of(const TypeInfo& type) { return type.name; }

@@ -1,6 +1,7 @@
 #include "measure.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <iostream>
 #include <memory>
@@ -15,6 +16,11 @@ using tilemat::detail::check_cuda;
 
 constexpr int rounds = 15;
 constexpr int fewest_rounds = 3;
+
+double median(std::vector<double> times) {
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
 
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
@@ -60,6 +66,18 @@ public:
         return milliseconds * 1e-3 / replays / products_;
     }
 
+    /// Too few calls to fill the stream's queue, so that none waits for the GPU.
+    double host_seconds(const Contender& contender, const Shape& shape, const Buffers& buffers) const {
+        std::vector<double> times(static_cast<std::size_t>(std::clamp(0.02 / estimate_, 3.0, 200.0)));
+        for (double& time : times) {
+            const auto start = std::chrono::steady_clock::now();
+            contender.multiply(shape, buffers, stream_.get());
+            time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+        }
+        check_cuda(cudaStreamSynchronize(stream_.get()), "running a kernel");
+        return median(times);
+    }
+
     [[nodiscard]] double replay_seconds() const { return estimate_ * products_; }
 
 private:
@@ -89,11 +107,8 @@ std::vector<double> race(std::vector<Replay>& replays, double seconds, int round
             samples[i].push_back(replays[i].seconds_each(turn * 2 / 3));
         }
     }
-    std::vector<double> medians;
-    for (std::vector<double>& times : samples) {
-        std::sort(times.begin(), times.end());
-        medians.push_back(times[times.size() / 2]);
-    }
+    std::vector<double> medians(samples.size());
+    std::transform(samples.begin(), samples.end(), medians.begin(), median);
     return medians;
 }
 
@@ -137,10 +152,11 @@ std::vector<Measurement> measure(const Task& task, std::vector<Contender> conten
     const std::vector<double> times = race(replays, seconds, rounds);
     std::vector<Measurement> measurements;
     for (std::size_t i = 0; i < contenders.size(); ++i) {
+        const double host_seconds = replays[i].host_seconds(contenders[i], task.shape, workspace.sets().front());
         workspace.spoil_outputs();
         replays[i].seconds_each(0);
         measurements.push_back({contenders[i].name, contenders[i].describe(task.shape, workspace.sets().front()),
-                                times[i], workspace.check_outputs()});
+                                times[i], host_seconds, workspace.check_outputs()});
     }
     return measurements;
 }

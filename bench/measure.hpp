@@ -14,6 +14,8 @@ struct Measurement {
     std::string kernel;
     /// The median time of one product.
     double seconds;
+    /// The median time that one call keeps the CPU, outside a graph.
+    double host_seconds;
     Accuracy accuracy;
 };
 

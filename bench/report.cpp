@@ -34,16 +34,18 @@ Report::Report(std::string gpu, const std::string& csv) : gpu_(std::move(gpu)) {
     if (!csv.empty()) {
         csv_.reset(std::fopen(csv.c_str(), "wx"));
         if (!csv_) throw std::invalid_argument("cannot create " + csv + ": " + std::strerror(errno));
-        std::fputs("gpu,type,layout,m,n,k,contender,kernel,microseconds,tflops,vs_naive,vs_cublas,error,right\n",
-                   csv_.get());
+        std::fputs(
+            "gpu,type,layout,m,n,k,contender,kernel,microseconds,tflops,vs_naive,vs_cublas,error,right,host_"
+            "microseconds\n",
+            csv_.get());
     }
     std::printf("%s\n", gpu_.c_str());
 }
 
 void Report::add(const Task& task, const std::vector<Measurement>& measurements) {
     const auto [m, n, k] = task.shape;
-    std::printf("\n%-26s %11s %8s %8s %9s %8s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive",
-                "x cuBLAS", "error", "kernel");
+    std::printf("\n%-26s %11s %8s %8s %9s %8s %9s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive",
+                "x cuBLAS", "error", "host, us", "kernel");
     for (const Measurement& row : measurements) {
         const double microseconds = row.seconds * 1e6;
         const double tflops =
@@ -51,15 +53,17 @@ void Report::add(const Task& task, const std::vector<Measurement>& measurements)
         const double vs_naive = speedup(row, measurements, "naive");
         const double vs_cublas = speedup(row, measurements, "cublas");
         const bool is_right = row.accuracy.is_right();
-        std::printf("  %-24s %11.1f %8.2f %8s %9s %8.1e  %s%s\n", row.contender.c_str(), microseconds, tflops,
+        std::printf("  %-24s %11.1f %8.2f %8s %9s %8.1e %9.1f  %s%s\n", row.contender.c_str(), microseconds, tflops,
                     ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(),
-                    row.accuracy.relative_error(), is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
+                    row.accuracy.relative_error(), row.host_seconds * 1e6,
+                    is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
         if (csv_) {
-            std::fprintf(
-                csv_.get(), "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d\n",
-                gpu_.c_str(), std::string(task.type.name).c_str(), task.layout.c_str(), m, n, k, row.contender.c_str(),
-                row.kernel.c_str(), microseconds, tflops, ratio_text(vs_naive, "").c_str(),
-                ratio_text(vs_cublas, "").c_str(), row.accuracy.relative_error(), static_cast<int>(is_right));
+            std::fprintf(csv_.get(),
+                         "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d,%.2f\n",
+                         gpu_.c_str(), std::string(task.type.name).c_str(), task.layout.c_str(), m, n, k,
+                         row.contender.c_str(), row.kernel.c_str(), microseconds, tflops,
+                         ratio_text(vs_naive, "").c_str(), ratio_text(vs_cublas, "").c_str(),
+                         row.accuracy.relative_error(), static_cast<int>(is_right), row.host_seconds * 1e6);
         }
         if (row.contender == "default" && vs_cublas > 0) ratios_[task.type.name].push_back(vs_cublas);
         all_right_ = all_right_ && is_right;

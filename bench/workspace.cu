@@ -75,8 +75,10 @@ Workspace::Workspace(const Task& task) : task_(task), exact_(1, task.shape.m * t
     a_ = Matrix<char>(count, a_bytes);
     b_ = Matrix<char>(count, b_bytes);
     c_ = Matrix<char>(count, c_bytes);
+    scratch_ = Matrix<char>(1, bytes_for(task.type.input, (k + 16) * n));
     for (Index set = 0; set < count; ++set) {
-        sets_.push_back({a_.data() + set * a_bytes, b_.data() + set * b_bytes, c_.data() + set * c_bytes});
+        sets_.push_back({a_.data() + set * a_bytes, b_.data() + set * b_bytes, c_.data() + set * c_bytes,
+                         scratch_.data(), static_cast<std::size_t>(scratch_.cols())});
     }
 
     const Matrix<double> a = fill_sets(a_, task.type.input, m * k, 1);

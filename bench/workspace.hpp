@@ -25,6 +25,7 @@ private:
     tilemat::Matrix<char> a_;  // a row for each set
     tilemat::Matrix<char> b_;
     tilemat::Matrix<char> c_;
+    tilemat::Matrix<char> scratch_;
     tilemat::Matrix<double> exact_;
     std::vector<Buffers> sets_;
 };

@@ -7,7 +7,9 @@ target_compile_definitions(testing INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS T
 target_link_libraries(testing INTERFACE Threads::Threads)
 
 add_library(sanitized INTERFACE)
-set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+# The checks that are left out double the build's time, and AddressSanitizer or the emulator makes them too.
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+               -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr)
 target_compile_options(sanitized INTERFACE -Og -g1 ${sanitizers})
 target_link_options(sanitized INTERFACE ${sanitizers})
 target_link_libraries(sanitized INTERFACE testing)
@@ -18,13 +20,14 @@ function(gpu_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu RESOURCE_LOCK gpu)
 endfunction()
 
-set(products float double half bf16 int8 int32 tf32 tiles warp_mma epilogue problem far_apart)
+set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart)
 
 # On the CPU, under AddressSanitizer and UBSan.
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp)
 tilemat_program(cpu_tests)
 target_link_libraries(cpu_tests PRIVATE sanitized)
-foreach(name host/access host/bench host/matrix host/planning host/reference emulator/faults emulator/older_gpus)
+foreach(name host/access host/bench host/matrix host/planning host/reference emulator/faults emulator/hopper_faults
+             emulator/older_gpus)
     target_sources(cpu_tests PRIVATE ${name}.cpp)
     string(REPLACE / . test ${name})
     add_test(NAME ${test} COMMAND cpu_tests --source-file=*/${name}.cpp)
@@ -73,6 +76,9 @@ rejected(TILE_SHARED_MEMORY 1 "227 KiB of shared memory")
 rejected(TILE_THREADS 1 "at most 1024 threads")
 rejected(WARP_MMA_ON_FLOAT 1 "takes float only with Tf32")
 rejected(WARP_MMA_TWEAKS 1 "cannot honour ThreadTile or Padding")
+rejected(WARPGROUP_MMA_ON_DOUBLE 1 "cannot take int32_t or double")
+rejected(WARPGROUP_MMA_SIDES 1 "a multiple of 64")
+rejected(CLUSTER_ON_FLOAT 1 "only WarpgroupMma can honour Cluster")
 rejected(MIXED_SPACES 1 "all be on the device or all on the host")
 rejected(NO_EMULATOR 1 "needs #include <tilemat/emulator.hpp>")
 rejected(HOST_EPILOGUE_ON_GPU 2 "calling a __host__ function")

@@ -14,17 +14,18 @@ endfunction()
 
 ones(no_architecture OFF -Wno-deprecated-gpu-targets)
 ones(old_ptx 75-virtual --use_fast_math -DELEMENT=__half)
-ones(debug ${tilemat_test_architectures} -G)
-ones(relocatable ${tilemat_test_architectures} --default-stream=per-thread)
+ones(ampere_ptx 80 -DELEMENT=__half)
+ones(debug ${tilemat_test_architectures} -G -DELEMENT=__half)
+ones(relocatable ${tilemat_test_architectures} --default-stream=per-thread -DELEMENT=__half)
 set_target_properties(ones_relocatable PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
 ones(pytorch ${tilemat_test_architectures} -DELEMENT=__half -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__
      -D__CUDA_NO_HALF2_OPERATORS__ -D__CUDA_NO_BFLOAT16_CONVERSIONS__)
 
 # The same call in two shared libraries for different architectures, in both link orders.
 add_library(ones_older SHARED ones.cu)
-tilemat_program(ones_older 75)
+tilemat_program(ones_older 75-virtual 90-real)
 add_library(ones_newer SHARED ones.cu)
-tilemat_program(ones_newer 75-real 80 90-real)
+tilemat_program(ones_newer ${tilemat_test_architectures})
 target_compile_definitions(ones_newer PRIVATE ONES=other_ones ELEMENT=__half)
 target_compile_definitions(ones_older PRIVATE ELEMENT=__half)
 foreach(order "older;newer" "newer;older")
@@ -57,7 +58,7 @@ endforeach()
 header_unit(main.cpp "int main() {}\n")
 
 # No shipped tuning may spill registers on any architecture.
-foreach(element float double __half int8_t)
+foreach(element float double __half int8_t __nv_fp8_e4m3)
     add_library(shipped_${element} OBJECT shipped.cu)
     list(TRANSFORM tilemat_known_architectures REPLACE "^([0-9]+)$" "\\1-real" OUTPUT_VARIABLE real_architectures)
     tilemat_program(shipped_${element} ${real_architectures})

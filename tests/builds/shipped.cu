@@ -11,6 +11,8 @@ using Columns = tilemat::MatrixView<ELEMENT, tilemat::ColMajor>;
 using Output = tilemat::MatrixView<tilemat::detail::AccumulatorOf<ELEMENT>>;
 
 void multiply_both_ways(Rows rows, Columns columns, Output c) {
+    multiply(rows, columns, c);
+    multiply(columns, rows, c);
     multiply<tilemat::Tf32>(rows, columns, c);
     multiply<tilemat::Tf32>(columns, rows, c);
 }

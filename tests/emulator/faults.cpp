@@ -7,7 +7,7 @@ namespace arch = detail::arch;
 constexpr int threads = 64;
 
 void emulate(const std::function<void(int thread, float* shared)>& kernel) {
-    detail::emulator::Block block(threads, threads * sizeof(float));
+    detail::emulator::Cluster block(threads, threads * sizeof(float));
     const std::function<void()> body = [&] {
         kernel(arch::thread_index(), reinterpret_cast<float*>(arch::shared_memory()));
     };

@@ -24,13 +24,35 @@ TEST_CASE("a tile that is too big only for this card throws, and writes nothing"
 TEST_CASE("without mma.sync, half gets the CUDA cores, and insisting throws") {
     const auto a = filled<Half>(32, 32, 1);
     HostMatrix<float> c(32, 32);
-    detail::multiply_on<detail::Choices<Tile<32, 32, 16>>>(turing, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{});
+    detail::multiply_on<detail::Choices<Tile<32, 32, 16>>>(turing, a.view(), a.view(), c.view(), {},
+                                                           detail::NoEpilogue{});
     CHECK(all_equal(c, 32));
 
     const auto insist = [&](const auto& exec) {
-        detail::multiply_on<detail::Choices<WarpMma, Tile<32, 32, 16>>>(exec, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{});
+        detail::multiply_on<detail::Choices<WarpMma, Tile<32, 32, 16>>>(exec, a.view(), a.view(), c.view(), {},
+                                                                        detail::NoEpilogue{});
     };
-    CHECK_THROWS_WITH_AS(insist(turing), doctest::Contains("WarpMma needs sm_80 or later, but this GPU is sm_75"), Error);
+    CHECK_THROWS_WITH_AS(insist(turing), doctest::Contains("WarpMma needs sm_80 or later, but this GPU is sm_75"),
+                         Error);
     const detail::EmulatorExecutor<75> old_binary{{.capability = 89, .multiprocessors = 40, .shared_bytes = 99 * 1024}};
     CHECK_THROWS_WITH_AS(insist(old_binary), doctest::Contains("compile with -arch=sm_89"), Error);
+}
+
+TEST_CASE("Hopper in a build for plain sm_90 gets WarpMma, and is told the flag") {
+    const detail::EmulatorExecutor<80> plain{{.capability = 90, .multiprocessors = 132, .shared_bytes = 227 * 1024}};
+    const auto a = filled<Half>(64, 64, 1);
+    HostMatrix<float> c(64, 64);
+    const Plan plan = detail::explain_on<detail::Choices<Tile<64, 64, 32>>>(plain, a.view(), a.view(), c.view(), {},
+                                                                            detail::NoEpilogue{});
+    CHECK(plan.engine == Engine::warp_mma);
+    CHECK(plan.reasons.at(1).find("-gencode=arch=compute_90a,code=sm_90a") != std::string::npos);
+
+    const auto insist = [&](const auto& exec) {
+        detail::multiply_on<detail::Choices<Tile<64, 64, 32, Cluster<1, 1>>>>(exec, a.view(), a.view(), c.view(), {},
+                                                                              detail::NoEpilogue{});
+    };
+    CHECK_THROWS_WITH_AS(insist(plain), doctest::Contains("WarpgroupMma is not in this build"), Error);
+    const detail::EmulatorExecutor<80> blackwell{{.capability = 120, .multiprocessors = 70, .shared_bytes = 99 * 1024}};
+    CHECK_THROWS_WITH_AS(insist(blackwell), doctest::Contains("WarpgroupMma needs sm_90, but this GPU is sm_120"),
+                         Error);
 }

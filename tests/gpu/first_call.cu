@@ -5,8 +5,10 @@ using detail::check_cuda;
 
 KERNEL_CASE("the very first call can be captured, and captures take no memory") {
     constexpr Index n = 2048;
-    auto a = filled<float>(n, 64, 1);
-    const auto b = filled<float>(64, n, 1);
+    constexpr Index k = 1024;
+    // On Hopper this needs scratch memory, a pool for it, tensor maps and two kernels.
+    auto a = filled<float, ColMajor>(n, k, 1);
+    const auto b = filled<float>(k, n, 1);
     Matrix<float> c(n, n);
     cudaStream_t stream = nullptr;
     check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
@@ -17,13 +19,13 @@ KERNEL_CASE("the very first call can be captured, and captures take no memory") 
         cudaGraph_t graph = nullptr;
         cudaGraphExec_t replay = nullptr;
         check_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), "starting a capture");
-        multiply(a, b, c, {.stream = stream});
+        multiply<Tf32>(a, b, c, {.stream = stream});
         check_cuda(cudaStreamEndCapture(stream, &graph), "ending the capture");
         check_cuda(cudaGraphInstantiate(&replay, graph), "instantiating");
 
-        copy(to_host(filled<float>(n, 64, round)), a, stream);
+        copy(filled<float, ColMajor>(8, k, round), a.block(n - 8, 0, 8, k), stream);
         check_cuda(cudaGraphLaunch(replay, stream), "replaying");
-        REQUIRE(all_equal(to_host(c.block(n - 8, 0, 8, n), stream), 64.0 * round));
+        REQUIRE(all_equal(to_host(c.block(n - 8, 0, 8, n), stream), 1.0 * k * round));
         cudaGraphExecDestroy(replay);
         cudaGraphDestroy(graph);
 
@@ -31,5 +33,6 @@ KERNEL_CASE("the very first call can be captured, and captures take no memory") 
         check_cuda(cudaMemGetInfo(round == 1 ? &free_at_first : &free_now, &total), "querying memory");
     }
     CHECK(free_now + (std::size_t{8} << 20U) > free_at_first);
+    CHECK((explain<Tf32>(a, b, c).scratch_bytes > 0) == target_has<WarpgroupMma>());
     cudaStreamDestroy(stream);
 }

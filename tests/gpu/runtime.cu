@@ -19,6 +19,9 @@ struct Stream {
     ~Stream() { cudaStreamDestroy(handle); }
 };
 
+/// On Hopper, with a column-major A, this takes scratch memory.
+using Repacking = Run<Tf32, Tile<64, 64, 32>>;
+
 int gpu_count() {
     int count = 0;
     return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
@@ -26,6 +29,31 @@ int gpu_count() {
 
 __global__ void copy_corner(MatrixView<const float> from, MatrixView<float, ColMajor> to) {
     to(threadIdx.x, 0) = transposed(from).block(1, 0, 2, 2)(threadIdx.x, 1);
+}
+
+template <class T>
+__global__ void count_differences(const T* x, const T* y, int* differences) {
+    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (convert<float>(x[i]) != convert<float>(y[i])) atomicAdd(differences, 1);
+}
+
+template <class T, class Runner>
+void check_a_thousand_times(Runner run) {
+    std::mt19937 generator(2);
+    const auto digit = [&](Index, Index) { return static_cast<int>(generator() % 5) - 2; };
+    const auto a = generated<T>(4096, 1408, digit);
+    const auto b = generated<T>(1408, 4096, digit);
+    Matrix<T> expected[] = {Matrix<T>(4096, 4096), Matrix<T>(4096, 4096)};
+    multiply<Naive>(a, b, expected[0]);
+    multiply<Naive>(a, b, expected[1], {.alpha = -1});
+    Matrix<T> c(4096, 4096);
+    Matrix<int> differences(1, 1);
+    for (int i = 0; i < 1000; ++i) {
+        run(a, b, c, {.alpha = i % 2 == 0 ? 1 : -1});
+        count_differences<<<4096 * 4096 / 256, 256>>>(c.data(), expected[i % 2].data(), differences.data());
+    }
+    CHECK(cudaGetLastError() == cudaSuccess);
+    CHECK(all_equal(differences, 0));
 }
 
 }  // namespace
@@ -72,7 +100,7 @@ KERNEL_CASE("heavy: inputs may be destroyed while their product is pending") {
     CHECK(all_equal(to_host(c, stream.handle), 65536));
 }
 
-KERNEL_CASE("heavy: eight threads with a stream each") {
+KERNEL_CASE_TEMPLATE("heavy: eight threads with a stream each", Runner, Run<>, Repacking) {
     const auto b = filled<float>(65536, 64, 1);
     std::array<bool, 8> is_right{};
     {
@@ -80,14 +108,27 @@ KERNEL_CASE("heavy: eight threads with a stream each") {
         for (int t = 0; t < 8; ++t) {
             threads.at(t) = std::jthread([&, t] {
                 const Stream stream;
-                const auto a = filled<float>(64, 65536, t);
+                const auto a = filled<float, ColMajor>(64, 65536, t);
+                auto scratch = filled<std::int8_t>(t % 2, sizeof(float) * 64 * 65536, -1);
                 Matrix<float> c(64, 64);
-                multiply(a, b, c, {.stream = stream.handle});
+                Runner{}(a, b, c, {.stream = stream.handle, .scratch = {scratch.data(), sizeof(float) * 64 * 65536}});
                 is_right.at(t) = all_equal(to_host(c, stream.handle), 65536.0 * t);
             });
         }
     }
     CHECK(std::count(is_right.begin(), is_right.end(), true) == 8);
+}
+
+ENGINE_CASE(WarpgroupMma, "a product sees the one before it, and does not overtake its reads") {
+    // Each starts while the last one ends. Multiplying by this moves the columns round by one.
+    constexpr Index n = 1024;
+    const auto shift = generated<Half>(n, n, [](Index i, Index j) { return (i + 1) % n == j ? 1 : 0; });
+    auto x = generated<Half>(n, n, [](Index i, Index j) { return (i + j) % n; });
+    Matrix<Half> y(n, n);
+    const Stream stream;
+    for (int i = 0; i < 20; ++i, std::swap(x, y))
+        multiply<Tile<128, 64, 64, Stages<2>, Cluster<1, 1>>>(x, shift, y, {.stream = stream.handle});
+    CHECK(count_wrong(to_host(x, stream.handle), [](Index i, Index j) { return (i + j + n - 20) % n; }) == 0);
 }
 
 TEST_CASE("a tile over 48 KiB on one device and then on another" * doctest::skip(gpu_count() < 2)) {
@@ -99,25 +140,20 @@ TEST_CASE("a tile over 48 KiB on one device and then on another" * doctest::skip
     }
 }
 
-KERNEL_CASE("heavy: the same call gives the same bits") {
+KERNEL_CASE_TEMPLATE("heavy: the same call gives the same bits", T, float, Half) {
     std::mt19937 generator(1);
     const auto random = [&](Index, Index) { return std::uniform_real_distribution<float>(-1, 1)(generator); };
-    const auto a = generated<float>(64, 65536, random);
-    const auto b = generated<float>(65536, 64, random);
-    const Matrix<float> first = a * b;
+    const auto a = generated<T>(64, 65536, random);
+    const auto b = generated<T>(65536, 64, random);
+    const Matrix<T> first = a * b;
     for (int i = 0; i < 100; ++i) REQUIRE(same_bits(a * b, first));
 }
 
-KERNEL_CASE_TEMPLATE("heavy: a full GPU is exact a thousand times", T, float, Half) {
-    std::mt19937 generator(2);
-    const auto digit = [&](Index, Index) { return static_cast<int>(generator() % 5) - 2; };
-    const auto a = generated<T>(4096, 1408, digit);
-    const auto b = generated<T>(1408, 4096, digit);
-    // Adding the product and taking it away again by turns leaves any error standing.
-    Matrix<float> c(4096, 4096);
-    multiply<Naive>(a, b, c);
-    for (int i = 0; i <= 1000; ++i) multiply(a, b, c, {.alpha = i % 2 == 0 ? -1 : 1, .beta = 1});
-    CHECK(all_equal(c, 0));
+KERNEL_CASE("heavy: a full GPU is exact a thousand times") { check_a_thousand_times<float>(Run<>{}); }
+
+ENGINE_CASE(WarpMma, "heavy: tensor cores on a full GPU are exact a thousand times") {
+    check_a_thousand_times<Half>(Run<>{});
+    check_a_thousand_times<Half>(Run<WarpMma>{});
 }
 
 KERNEL_CASE("heavy: a row and a column of 2^24 + 1") {
@@ -132,11 +168,12 @@ KERNEL_CASE("heavy: a row and a column of 2^24 + 1") {
     CHECK(same_bits(c, b));
 }
 
-KERNEL_CASE("heavy: a C of more than 2^32 elements") {
+KERNEL_CASE_TEMPLATE("heavy: a C of more than 2^32 elements", Runner, Run<Tile<64, 64, 8>>,
+                     Run<Tf32, Tile<64, 64, 8>>) {
     constexpr Index n = 65600;
     Matrix<std::int8_t> c(n, n);
-    multiply<Tile<64, 64, 8>>(generated<float>(n, 1, [](Index i, Index) { return i % 11; }),
-                              generated<float>(1, n, [](Index, Index j) { return j % 7; }), c);
+    Runner{}(generated<float>(n, 4, [](Index i, Index k) { return k == 0 ? i % 11 : 0; }),
+             generated<float>(4, n, [](Index, Index j) { return j % 7; }), c);
     CHECK(count_wrong(c.block(n - 1, 0, 1, n), [](Index, Index j) { return (n - 1) % 11 * (j % 7); }) == 0);
     CHECK(count_wrong(c.block(0, 1, n, 1), [](Index i, Index) { return i % 11; }) == 0);
 }

@@ -1,4 +1,4 @@
-// Holds the CPU twin of each warp-wide instruction to the real one: the same registers in, the same out.
+// Holds the CPU twin of each collective instruction to the real one: the same bytes in, the same out.
 #include <algorithm>
 #include <random>
 
@@ -11,46 +11,110 @@ namespace {
 namespace arch = detail::arch;
 using detail::Pack;
 
-/// What one lane gets and gives.
+constexpr int shared_bytes = 16 * 1024;
+
+/// What one thread gets and gives.
 struct alignas(16) Lane {
-    unsigned in[8];
-    unsigned out[8];
+    unsigned in[32];
+    unsigned out[32];
+};
+
+/// For the copy engine: a matrix to load from, and one to store to.
+struct Maps {
+    arch::TensorMap from;
+    arch::TensorMap to;
+};
+
+/// An instruction is a struct with `run(lane, maps)`, and these.
+template <int Threads, int Blocks = 1>
+struct Launched {
+    static constexpr int threads = Threads;
+    static constexpr int blocks = Blocks;
+    static constexpr int box_width = 0;
+    using Element = unsigned;
 };
 
 template <class Instruction>
-__global__ void on_one_warp(Lane* lanes) {
-    Instruction::run(lanes[threadIdx.x]);
+TILEMAT_INLINE void run_lane(Lane* lanes, const Maps& maps) {
+    Instruction::run(lanes[arch::block_index() * Instruction::threads + arch::thread_index()], maps);
+}
+
+template <class Instruction>
+__global__ void on_one_cluster(Lane* lanes, const __grid_constant__ Maps maps) {
+    run_lane<Instruction>(lanes, maps);
+}
+
+/// The first 13 lanes' inputs are a matrix to load, and the next 13 a place to store. Both end within a box.
+template <class Instruction, class Exec>
+Maps maps_of(Lane* lanes, const Exec& exec) {
+    if constexpr (Instruction::box_width == 0) {
+        return {};
+    } else {
+        using T = typename Instruction::Element;
+        const auto map = [&]<class U>(U* first) {
+            const MatrixView<U> view(first, 13, 112 / sizeof(T), sizeof(Lane) / sizeof(T));
+            return detail::MappedOperand(detail::operand(view), {1, 1}, Instruction::box_width, 16, exec).map;
+        };
+        return {map(reinterpret_cast<const T*>(lanes[0].in)), map(reinterpret_cast<T*>(lanes[13].in))};
+    }
 }
 
 /// Fills the lanes with `element()`s.
 template <class Instruction, class Element>
 bool twin_agrees(Element element) {
-    HostMatrix<Lane> emulated(1, 32);
-    for (int lane = 0; lane < 32; ++lane) {
+    constexpr int count = Instruction::threads * Instruction::blocks;
+    HostMatrix<Lane> emulated(1, count);
+    for (int lane = 0; lane < count; ++lane) {
         std::array<decltype(element()), sizeof(Lane::in) / (sizeof(element()))> values{};
         std::generate(values.begin(), values.end(), element);
         std::memcpy(emulated(0, lane).in, values.data(), sizeof(values));
     }
     Matrix<Lane> real = to_device(emulated);
-    on_one_warp<Instruction><<<1, 32, 512>>>(real.data());
-    detail::emulator::Block(32, 512).run(0, [&] { Instruction::run(emulated(0, arch::thread_index())); });
+    cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension, {}, {}};
+    cluster.val.clusterDim = {Instruction::blocks, 1, 1};
+    const cudaLaunchConfig_t config{
+        Instruction::blocks, Instruction::threads, shared_bytes, nullptr, &cluster, Instruction::blocks > 1 ? 1 : 0};
+    detail::check_cuda(cudaLaunchKernelEx(&config, on_one_cluster<Instruction>, real.data(),
+                                          maps_of<Instruction>(real.data(), executor())),
+                       "launching");
+
+    const Maps maps = maps_of<Instruction>(emulated.data(), detail::EmulatorExecutor<90>{});
+    detail::emulator::Cluster(Instruction::threads, shared_bytes, Instruction::blocks).run(0, [&] {
+        run_lane<Instruction>(emulated.data(), maps);
+    });
     const auto wrote_something = [](const Lane& lane) { return lane.out[0] != 0 || lane.out[1] != 0; };
-    return same_bits(real, emulated) && std::any_of(emulated.data(), emulated.data() + 32, wrote_something);
+    return same_bits(real, emulated) && std::any_of(emulated.data(), emulated.data() + count, wrote_something);
 }
 
+TILEMAT_INLINE std::byte* chunk(int number) { return arch::shared_memory() + 16 * number; }
+
 template <bool Transposed>
-struct LoadMatrices {
-    static TILEMAT_INLINE void run(Lane& lane) {
-        memcpy(arch::shared_memory() + 16 * arch::thread_index(), lane.in, 16);
+struct LoadMatrices : Launched<32> {
+    static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
+        memcpy(chunk(arch::thread_index()), lane.in, 16);
         arch::sync_block();
-        const auto words = arch::load_matrices<Transposed>(arch::shared_memory() + 16 * (arch::thread_index() * 7 % 32));
+        const auto words = arch::load_matrices<Transposed>(chunk(arch::thread_index() * 7 % 32));
         memcpy(lane.out, &words, 16);
     }
 };
 
+struct StoreMatrices : Launched<32> {
+    static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
+        arch::store_matrices(chunk(arch::thread_index() * 7 % 32), {lane.in[0], lane.in[1], lane.in[2], lane.in[3]});
+        arch::sync_block();
+        memcpy(lane.out, chunk(arch::thread_index()), 16);
+    }
+};
+
+struct PickBytes : Launched<32> {
+    static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
+        lane.out[0] = arch::pick_bytes(lane.in[0], lane.in[1], lane.in[2] & 0x7777U);
+    }
+};
+
 template <class T>
-struct Mma {
-    static TILEMAT_INLINE void run(Lane& lane) {
+struct Mma : Launched<32> {
+    static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
         arch::Strip<T> strips[3];
         memcpy(strips, lane.in, sizeof(strips));
         detail::AccumulatorOf<T> sums[4] = {1, 2, 3, 4};
@@ -59,25 +123,110 @@ struct Mma {
     }
 };
 
-struct PickBytes {
-    static TILEMAT_INLINE void run(Lane& lane) {
-        lane.out[0] = arch::pick_bytes(lane.in[0], lane.in[1], lane.in[2] & 0x7777U);
+template <class T, int Width, bool AcrossK, bool FromRegisters>
+struct Wgmma : Launched<128> {
+    static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
+        memcpy(chunk(8 * arch::thread_index()), lane.in, sizeof(lane.in));
+        arch::publish_stores();
+        arch::sync_block();
+        constexpr arch::WarpgroupForm form{64, AcrossK, AcrossK, true};
+        detail::AccumulatorOf<T> sums[32] = {1, 2, 3};
+        const arch::RowsInRegisters rows{lane.in[3], lane.in[5], lane.in[7], lane.in[9]};
+        // Neither starts where the swizzle does.
+        const int shift = AcrossK ? 16 * Width : Width - 32;
+        const arch::Descriptor b = arch::Descriptor(chunk(512), Width, 32 * Width) + shift;
+        arch::begin_products();
+        if constexpr (FromRegisters) arch::warpgroup_mma<T, form>(sums, rows, b);
+        else arch::warpgroup_mma<T, form>(sums, arch::Descriptor(chunk(0), Width, 32 * Width) + shift, b);
+        arch::commit_products();
+        arch::wait_for_products<0>();
+        for (auto& sum : sums) {
+            arch::pin(sum);
+            sum += 0;  // the sign of a zero is not modelled
+        }
+        memcpy(lane.out, sums, sizeof(sums));
     }
 };
 
-bool has_mma() { return has_gpu() && Executor::device().capability >= arch::mma_capability; }
+/// Block 0 loads a box that hangs over two edges for both blocks. Block 1 stores it, and says when it is done.
+template <class T, int Width>
+struct CopyBox : Launched<32, 2> {
+    static constexpr int box_width = Width;
+    using Element = T;
+
+    static TILEMAT_INLINE void run(Lane& lane, const Maps& maps) {
+        auto* barriers = reinterpret_cast<arch::Barrier*>(chunk(512));
+        const arch::BoxPlace place{Width == 128 ? 0 : 96 / detail::size_of<T>, 2, 0, 0};
+        const bool leads = arch::is_elected();
+        if (leads) {
+            arch::init_barrier(barriers, 1);
+            arch::init_barrier(barriers + 1, 1);
+        }
+        arch::sync_cluster();
+        if (leads) arch::arrive_expecting(barriers, 16 * Width);
+        if (leads && arch::block_index() == 0) arch::multicast_box(chunk(0), maps.from, place, barriers, 3);
+        arch::wait_for_phase(barriers, 0);
+        memcpy(lane.out, arch::shared_memory() + arch::thread_index() * Width / 2, Width / 2);
+        if (arch::block_index() == 0) {
+            arch::wait_for_phase(barriers + 1, 0);
+        } else if (leads) {
+            arch::store_box(maps.to, place, chunk(0));
+            arch::wait_for_box_stores<0>();
+            arch::arrive_in_block(barriers + 1, 0);
+        }
+    }
+};
+
+auto random_bits(unsigned seed) {
+    return [generator = std::mt19937(seed)]() mutable { return static_cast<unsigned>(generator()); };
+}
+
+template <class T>
+auto random_integers(int largest) {
+    return [largest, generator = std::mt19937(2)]() mutable {
+        return convert<T>(static_cast<int>(generator() % (2 * largest + 1)) - largest);
+    };
+}
 
 }  // namespace
 
-TEST_CASE("ldmatrix and prmt" * doctest::skip(!has_mma())) {
-    std::mt19937 generator(1);
-    const auto bits = [&] { return static_cast<unsigned>(generator()); };
-    CHECK(twin_agrees<LoadMatrices<false>>(bits));
-    CHECK(twin_agrees<LoadMatrices<true>>(bits));
-    CHECK(twin_agrees<PickBytes>(bits));
+ENGINE_CASE(WarpMma, "ldmatrix and prmt") {
+    CHECK(twin_agrees<LoadMatrices<false>>(random_bits(1)));
+    CHECK(twin_agrees<LoadMatrices<true>>(random_bits(2)));
+    CHECK(twin_agrees<PickBytes>(random_bits(3)));
 }
 
-TEST_CASE_TEMPLATE("mma.sync" * doctest::skip(!has_mma()), T, Half, Bf16, float, std::int8_t, double) {
-    std::mt19937 generator(2);
-    CHECK(twin_agrees<Mma<T>>([&] { return convert<T>(static_cast<int>(generator() % 201) - 100); }));
+ENGINE_CASE_TEMPLATE(WarpMma, "mma.sync", T, Half, Bf16, float, std::int8_t, double) {
+    CHECK(twin_agrees<Mma<T>>(random_integers<T>(100)));
+}
+
+ENGINE_CASE(WarpgroupMma, "stmatrix") { CHECK(twin_agrees<StoreMatrices>(random_bits(4))); }
+
+ENGINE_CASE(WarpgroupMma, "wgmma under each swizzle, either way round") {
+    CHECK(twin_agrees<Wgmma<Half, 128, false, false>>(random_integers<Half>(100)));
+    CHECK(twin_agrees<Wgmma<Half, 64, false, false>>(random_integers<Half>(100)));
+    CHECK(twin_agrees<Wgmma<Half, 32, false, false>>(random_integers<Half>(100)));
+    CHECK(twin_agrees<Wgmma<Bf16, 128, true, false>>(random_integers<Bf16>(100)));
+    CHECK(twin_agrees<Wgmma<Bf16, 64, true, false>>(random_integers<Bf16>(100)));
+    CHECK(twin_agrees<Wgmma<Bf16, 32, true, false>>(random_integers<Bf16>(100)));
+}
+
+ENGINE_CASE_TEMPLATE(WarpgroupMma, "wgmma with A in shared memory and in registers", T, float, std::int8_t, E4m3,
+                     E5m2) {
+    CHECK(twin_agrees<Wgmma<T, 128, false, false>>(random_integers<T>(8)));
+    CHECK(twin_agrees<Wgmma<T, 128, false, true>>(random_integers<T>(8)));
+}
+
+ENGINE_CASE(WarpgroupMma, "the copy engine, with mbarrier and multicast") {
+    CHECK(twin_agrees<CopyBox<Half, 128>>(random_bits(5)));
+    CHECK(twin_agrees<CopyBox<std::int8_t, 64>>(random_bits(6)));
+    CHECK(twin_agrees<CopyBox<double, 32>>(random_bits(7)));
+    CHECK(twin_agrees<CopyBox<int, 16>>(random_bits(8)));
+}
+
+ENGINE_CASE(WarpgroupMma, "the copy engine rounds to tf32") {
+    // Every other value is a tie. None is NaN, whose payload is not modelled.
+    auto bits = random_bits(9);
+    CHECK(twin_agrees<CopyBox<float, 128>>([&] { return bits() & 0xBFFFF000U; }));
+    CHECK(twin_agrees<CopyBox<float, 128>>([&] { return bits() & 0xBFFFFFFFU; }));
 }

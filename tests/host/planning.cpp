@@ -6,13 +6,18 @@
 namespace {
 
 /// The plan for matrices that are never touched, and so need no memory.
+template <class T, class LayoutC, class... Choices>
+Plan plan_of(Index m, Index n, Index k) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto at = [](std::uintptr_t place) { return reinterpret_cast<T*>(place << 40U); };
+    return explain<Emulated, Choices...>(MatrixView<T, RowMajor, Host>(at(1), m, k),
+                                         MatrixView<T, RowMajor, Host>(at(2), k, n),
+                                         MatrixView<T, LayoutC, Host>(at(3), m, n));
+}
+
 template <class LayoutC = RowMajor, class... Choices>
 Plan plan_for(Index m, Index n, Index k) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const auto at = [](std::uintptr_t place) { return reinterpret_cast<float*>(place << 40U); };
-    return explain<Emulated, Choices...>(MatrixView<float, RowMajor, Host>(at(1), m, k),
-                                         MatrixView<float, RowMajor, Host>(at(2), k, n),
-                                         MatrixView<float, LayoutC, Host>(at(3), m, n));
+    return plan_of<float, LayoutC, Choices...>(m, n, k);
 }
 
 bool mentions(const Plan& plan, const char* words) {
@@ -72,8 +77,11 @@ TEST_CASE("tensor cores are used where they are allowed, able and faster") {
     const auto engine = []<class T, class... Choices>(T, int capability, Choices...) {
         const HostMatrix<T> a(1024, 1024);
         HostMatrix<T> c(1024, 1024);
-        const detail::EmulatorExecutor<80> gpu{{.capability = capability, .multiprocessors = 64, .shared_bytes = 99 * 1024}};
-        return detail::explain_on<detail::Choices<Choices...>>(gpu, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{}).engine;
+        const detail::EmulatorExecutor<80> gpu{
+            {.capability = capability, .multiprocessors = 64, .shared_bytes = 99 * 1024}};
+        return detail::explain_on<detail::Choices<Choices...>>(gpu, a.view(), a.view(), c.view(), {},
+                                                               detail::NoEpilogue{})
+            .engine;
     };
     CHECK(engine(Half{}, 86) == Engine::warp_mma);
     CHECK(engine(Half{}, 86, Tile<64, 64, 16>{}) == Engine::warp_mma);
@@ -83,6 +91,45 @@ TEST_CASE("tensor cores are used where they are allowed, able and faster") {
     CHECK(engine(0.0F, 86, Tf32{}) == Engine::warp_mma);
     CHECK(engine(0.0, 80) == Engine::warp_mma);
     CHECK(engine(0.0, 86) == Engine::cuda_cores);
+}
+
+TEST_CASE("Hopper gets WarpgroupMma where the copy engine can read the inputs") {
+    const Plan large = plan_of<Bf16, RowMajor>(4096, 4096, 4096);
+    CHECK(large.engine == Engine::warpgroup_mma);
+    CHECK((large.blocks == 132 && large.scratch_bytes == 0));
+    CHECK(plan_of<E4m3, RowMajor>(4096, 4096, 4096).engine == Engine::warpgroup_mma);
+    CHECK(plan_of<double, RowMajor>(4096, 4096, 4096).engine == Engine::warp_mma);
+    CHECK(plan_of<Bf16, RowMajor>(4096, 4095, 4096).engine == Engine::warp_mma);
+    CHECK(mentions(plan_of<Bf16, RowMajor>(4096, 4095, 4096), "WarpgroupMma cannot load the inputs: the lines of B"));
+    CHECK(mentions(plan_of<Bf16, RowMajor>(Index{1} << 31, 16, 16), "needs sizes under 2^31"));
+    CHECK(mentions(plan_of<Half, ColMajor, Tile<128, 64, 32, Cluster<2, 1>>>(512, 512, 512),
+                   "Tile<128, 64, 32, Stages<8>, Cluster<2, 1>>"));
+}
+
+TEST_CASE("the rules of WarpgroupMma") {
+    using detail::TileFault;
+    const auto fault = []<class T>(T, auto tile, bool b_along_k = true) {
+        return detail::WarpgroupMmaDesign{detail::spec_of(tile), detail::kind_of<T>(true, b_along_k)}.fault();
+    };
+    CHECK(fault(Half{}, Tile<64, 48, 16>{}, false) == TileFault::none);
+    CHECK(fault(0.0F, Tile<64, 48, 16>{}, false) == TileFault::warpgroup_sides);
+    CHECK(fault(0.0F, Tile<48, 64, 16>{}, false) == TileFault::none);
+    CHECK(fault(Half{}, Tile<64, 272, 16>{}) == TileFault::warpgroup_sides);
+    CHECK(fault(Half{}, Tile<256, 256, 16>{}) == TileFault::warpgroup_registers);
+    CHECK(fault(Half{}, Tile<64, 64, 8>{}) == TileFault::mma_depth);
+    CHECK(fault(Half{}, Tile<64, 64, 16, Cluster<4, 1>>{}) == TileFault::cluster_sides);
+    CHECK(fault(Half{}, Tile<64, 64, 16, Cluster<1, 0>>{}) == TileFault::cluster_sides);
+    CHECK(fault(Half{}, Tile<128, 256, 64, Stages<5>>{}) == TileFault::shared_memory);
+    CHECK(fault(E4m3{}, Tile<64, 64, 256>{}) == TileFault::fp8_depth);
+}
+
+TEST_CASE("a Divisor divides") {
+    for (const Index divisor : {Index{1}, Index{2}, Index{7}, Index{4096}, (Index{1} << 40) + 1, Index{INT64_MAX}}) {
+        for (const Index n : {Index{0}, divisor - 1, divisor, INT64_MAX / divisor * divisor, Index{INT64_MAX}}) {
+            const auto [quotient, remainder] = detail::Divisor(divisor).divide(n);
+            CHECK((quotient == n / divisor && remainder == n % divisor));
+        }
+    }
 }
 
 TEST_CASE("the swizzle leaves ldmatrix no conflicts at any width") {

@@ -21,11 +21,15 @@ std::shared_ptr<void> reserve(std::size_t bytes) {
 
 }  // namespace
 
-KERNEL_CASE_TEMPLATE("three rows with a leading dimension of 2^30", Runner, Run<>, Run<Naive>) {
+KERNEL_CASE_TEMPLATE("three rows with a leading dimension of 2^30", Runner, Run<>, Run<Naive>,
+                     Run<Tf32, Tile<64, 64, 8>>, Run<Tf32, Tile<16, 16, 8>>) {
     constexpr Index ld = Index{1} << 30;
     const auto memory = reserve((2 * ld + 12) * sizeof(float));
     const MatrixView<float, RowMajor, Target> all(static_cast<float*>(memory.get()), 3, 12, ld);
     copy(generated<float>(3, 12, [](Index i, Index) { return i + 1; }), all);
     Runner{}(all.block(0, 0, 3, 3), all.block(0, 4, 3, 4), all.block(0, 8, 3, 4));
     CHECK(count_wrong(all.block(0, 8, 3, 4), [](Index i, Index) { return 6 * (i + 1); }) == 0);
+    // And with whole vectors, which the copy engine takes.
+    Runner{}(all.block(0, 0, 3, 4), filled<float>(4, 4, 1), all.block(0, 8, 3, 4));
+    CHECK(count_wrong(all.block(0, 8, 3, 4), [](Index i, Index) { return 4 * (i + 1); }) == 0);
 }

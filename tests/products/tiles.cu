@@ -5,7 +5,8 @@ namespace {
 template <class Choice, class T, class LayoutA, class LayoutB, class LayoutC = RowMajor>
 void check_choice(unsigned seed) {
     const auto check = [](const Case& test) {
-        check_exact<T, LayoutA, LayoutB, LayoutC, detail::AccumulatorOf<T>>(test, std::conditional_t<detail::is_tile<Choice>, Run<CudaCores, Choice>, Run<Choice>>{});
+        check_exact<T, LayoutA, LayoutB, LayoutC, detail::AccumulatorOf<T>>(
+            test, std::conditional_t<detail::is_tile<Choice>, Run<CudaCores, Choice>, Run<Choice>>{});
     };
     check({257, 131, 67});
     check({80, 112, 208});

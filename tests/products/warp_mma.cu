@@ -1,3 +1,4 @@
+#include "../support/epilogues.hpp"
 #include "../support/exact.hpp"
 
 namespace {
@@ -13,16 +14,9 @@ void check_tile(unsigned seed) {
     for (int i = 0; i < (on_gpu ? 12 : 2); ++i) check(random_case(generator, on_gpu ? 300 : 70));
 }
 
-struct Coordinates {
-    template <class T>
-    TILEMAT_HOST_DEVICE T operator()(T value, Index row, Index col) const {
-        return value + static_cast<T>(row * 1000 + col);
-    }
-};
-
 }  // namespace
 
-KERNEL_CASE("WarpMma with awkward tiles") {
+ENGINE_CASE(WarpMma, "WarpMma with awkward tiles") {
     check_tile<Tile<16, 16, 64>, Half, RowMajor, RowMajor>(1);
     check_tile<Tile<48, 96, 16, Stages<1>>, Bf16, ColMajor, ColMajor, ColMajor>(2);
     check_tile<Tile<80, 48, 96, Stages<2>>, std::int8_t, ColMajor, RowMajor>(3);
@@ -30,9 +24,10 @@ KERNEL_CASE("WarpMma with awkward tiles") {
     check_tile<Tile<48, 16, 8>, double, RowMajor, RowMajor, ColMajor>(5);
 }
 
-KERNEL_CASE_TEMPLATE("WarpMma gives an epilogue the user's row and column", Layout, RowMajor, ColMajor) {
+ENGINE_CASE_TEMPLATE(WarpMma, "WarpMma gives an epilogue the user's row and column", Layout, RowMajor, ColMajor) {
     // In these layouts the lanes hold int8's sums in another order.
     TargetMatrix<int, Layout> c(48, 80);
-    Run<WarpMma, Tile<32, 32, 32>>{}(filled<std::int8_t, ColMajor>(48, 32, -128), filled<std::int8_t>(32, 80, 127), c, {}, Coordinates{});
+    Run<WarpMma, Tile<32, 32, 32>>{}(filled<std::int8_t, ColMajor>(48, 32, -128), filled<std::int8_t>(32, 80, 127), c,
+                                     {}, Coordinates{});
     CHECK(count_wrong(c, [](Index i, Index j) { return i * 1000 + j - 32 * 128 * 127; }) == 0);
 }

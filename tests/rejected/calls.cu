@@ -25,6 +25,13 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply<WarpMma>(x, x, x);
 #elif defined(WARP_MMA_TWEAKS)
     multiply<WarpMma, Tf32, Tile<64, 64, 8, Padding<4>>>(x, x, x);
+#elif defined(WARPGROUP_MMA_ON_DOUBLE)
+    Matrix<double> y;
+    multiply<WarpgroupMma>(y, y, y);
+#elif defined(WARPGROUP_MMA_SIDES)
+    multiply<WarpgroupMma, Tf32, Tile<48, 48, 32>>(x, x, x);
+#elif defined(CLUSTER_ON_FLOAT)
+    multiply<Tile<128, 128, 32, Cluster<2, 1>>>(x, x, x);
 #elif defined(MIXED_SPACES)
     multiply(x, host, x);
 #elif defined(NO_EMULATOR)

@@ -22,20 +22,22 @@ struct RunDefaultKernel {
     void operator()(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options) const {
         const auto whole = problem(a, b, c, options);
         const detail::KernelInfo& kernel = list<A, B, C>.candidates.at(index).kernel;
-        if (!detail::fits(kernel, exec.device()) || !detail::has_instructions_for(kernel, exec.device())) {
-            *ran = true;  // it never can on this GPU
-        } else if (detail::is_aligned_for(kernel, detail::workload_of(whole))) {
+        const detail::Workload work = detail::workload_of(whole);
+        const detail::Obstacle obstacle = detail::obstacle_to(kernel, work, exec.device());
+        *ran = *ran || obstacle != detail::Obstacle::alignment;  // with any other, it never can on this GPU
+        if (obstacle == detail::Obstacle::none) {
+            const auto scratch = exec.borrow(detail::scratch_bytes_for(kernel, work));
             list<A, B, C>.visit(index, [&]<class Kernel>() {
-                detail::launch<Kernel>(exec, exec.device(), whole, {{0, whole.m()}, {0, whole.n()}});
+                detail::launch<Kernel>(exec, exec.device(), whole, detail::whole_of(work), scratch.data());
             });
-            *ran = true;
             return;
         }
         detail::solve<Chosen, false>(exec, whole);
     }
 };
 
-template <class T, class LayoutA, class LayoutB, class Output = T, class Chosen = detail::Choices<>, class Exec = Executor>
+template <class T, class LayoutA, class LayoutB, class Output = T, class Chosen = detail::Choices<>,
+          class Exec = Executor>
 void check_default_kernels(Exec exec = executor()) {
     using Runner = RunDefaultKernel<Exec, Chosen>;
     const auto& list = Runner::template list<MatrixView<T, LayoutA, Target>, MatrixView<T, LayoutB, Target>,
@@ -47,7 +49,7 @@ void check_default_kernels(Exec exec = executor()) {
         bool ran = false;
         std::vector<Case> cases = cases_around(tile.m, tile.n, tile.k);
         // Each warp-wide instruction costs the emulator 64 changes of fiber, so there it gets two blocks.
-        if (!on_gpu && kernel.engine == Engine::warp_mma) cases = {{tile.m + 16, tile.n, tile.stages * tile.k + 16}, {7, 9, 11}};
+        if (!on_gpu && kernel.capability > 0) cases = {{tile.m + 16, tile.n, tile.stages * tile.k + 16}, {7, 9, 11}};
         for (const Case& test : cases) {
             check_exact<T, LayoutA, LayoutB, RowMajor, Output>(test, Runner{exec, index, &ran});
         }
@@ -55,19 +57,35 @@ void check_default_kernels(Exec exec = executor()) {
     }
 }
 
-/// Every default kernel of a type in every layout, and seeded random calls through the planner.
-template <class T, class Output = T, class... Choices>
-void check_type(unsigned seed) {
+/// Every default kernel of a pair of layouts, and seeded random calls through the planner.
+template <class T, class LayoutA, class LayoutB, class Output, class... Choices>
+void check_layouts(unsigned seed) {
+    check_default_kernels<T, LayoutA, LayoutB, Output, detail::Choices<Choices...>>();
     std::mt19937 generator(seed);
-    for_each_layout([&]<class LayoutA, class LayoutB>() {
-        check_default_kernels<T, LayoutA, LayoutB, Output, detail::Choices<Choices...>>();
-        for (int i = 0; i < (on_gpu ? 25 : 3); ++i) {
-            check_exact<T, LayoutA, LayoutB, RowMajor, Output>(random_case(generator, on_gpu ? 300 : 100), Run<Choices...>{});
-            check_exact<T, LayoutA, LayoutB, ColMajor, Output>(random_case(generator, on_gpu ? 300 : 100), Run<Choices...>{});
-        }
-    });
+    // The second is the first as the transposed product, so the two share their kernels.
+    using detail::OtherLayout;
+    for (int i = 0; i < (on_gpu ? 25 : 3); ++i) {
+        check_exact<T, LayoutA, LayoutB, RowMajor, Output>(random_case(generator, on_gpu ? 300 : 100),
+                                                           Run<Choices...>{});
+        check_exact<T, OtherLayout<LayoutB>, OtherLayout<LayoutA>, ColMajor, Output>(
+            random_case(generator, on_gpu ? 300 : 100), Run<Choices...>{});
+    }
+}
+
+template <class T, class Output = T, class... Choices>
+void check_row_major(unsigned seed) {
+    check_layouts<T, RowMajor, RowMajor, Output, Choices...>(seed);
     // C is a 128 x 79 block of an aligned 128 x 128 matrix.
     check_exact<T, RowMajor, RowMajor, RowMajor, Output>({.m = 128, .n = 79, .k = 32, .c = {0, 49}}, Run<Choices...>{});
     // 35 x 79 x 19 with guard cells all round C.
-    check_exact<T, RowMajor, RowMajor, RowMajor, Output>({.m = 35, .n = 79, .k = 19, .c = {200, 21}}, Run<Choices...>{});
+    check_exact<T, RowMajor, RowMajor, RowMajor, Output>({.m = 35, .n = 79, .k = 19, .c = {200, 21}},
+                                                         Run<Choices...>{});
+}
+
+template <class T, class Output = T, class... Choices>
+void check_type(unsigned seed) {
+    check_row_major<T, Output, Choices...>(4 * seed);
+    check_layouts<T, RowMajor, ColMajor, Output, Choices...>(4 * seed + 1);
+    check_layouts<T, ColMajor, RowMajor, Output, Choices...>(4 * seed + 2);
+    check_layouts<T, ColMajor, ColMajor, Output, Choices...>(4 * seed + 3);
 }

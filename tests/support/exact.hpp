@@ -86,7 +86,6 @@ void check_exact(const Case& test, Runner run) {
     INFO(describe(test));
     CHECK(wrong_cells<T, LayoutA, LayoutB, LayoutC, Output>(test, run) == 0);
 }
-
 /// Calls `action.operator()<LayoutA, LayoutB>()` for the four pairs.
 template <class Action>
 void for_each_layout(Action action) {

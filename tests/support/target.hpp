@@ -8,18 +8,24 @@
 
 #ifdef __CUDACC__
 #include <tilemat/multiply.hpp>
-#define KERNEL_CASE(name) TEST_CASE((name) * doctest::skip(!has_gpu()))
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define KERNEL_CASE_TEMPLATE(name, T, ...) TEST_CASE_TEMPLATE(name* doctest::skip(!has_gpu()), T, __VA_ARGS__)
 #else
 #include <tilemat/emulator.hpp>
-#define KERNEL_CASE TEST_CASE
-#define KERNEL_CASE_TEMPLATE TEST_CASE_TEMPLATE
 #endif
+
+// Cases that are skipped unless the target can run an engine.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define ENGINE_CASE(Engine, name) TEST_CASE(name* doctest::skip(!target_has<Engine>()))
+#define ENGINE_CASE_TEMPLATE(Engine, name, T, ...) \
+    TEST_CASE_TEMPLATE(name* doctest::skip(!target_has<Engine>()), T, __VA_ARGS__)
+#define KERNEL_CASE(name) ENGINE_CASE(CudaCores, name)
+#define KERNEL_CASE_TEMPLATE(name, T, ...) ENGINE_CASE_TEMPLATE(CudaCores, name, T, __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)
 
 using namespace tilemat;
 using Half = __half;
 using Bf16 = __nv_bfloat16;
+using E4m3 = __nv_fp8_e4m3;
+using E5m2 = __nv_fp8_e5m2;
 using detail::convert;
 
 #ifdef __CUDACC__
@@ -33,6 +39,14 @@ inline Executor executor() { return {}; }
 #endif
 
 inline constexpr bool on_gpu = std::is_same_v<Target, Device>;
+
+template <class Engine>
+bool target_has() {
+    if (on_gpu && !has_gpu()) return false;
+    const int capability = executor().device().capability;
+    return std::is_same_v<Engine, WarpgroupMma> ? capability == 90
+                                                : !std::is_same_v<Engine, WarpMma> || capability >= 80;
+}
 
 /// The target as if it had one multiprocessor and tiny grids, so that small products meet both limits.
 struct LesserGpu : Executor {

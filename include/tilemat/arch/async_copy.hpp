@@ -1,18 +1,12 @@
 // cp.async: copies from global to shared memory that bypass the registers. From sm_80.
 #pragma once
 
-#include "tilemat/arch/hooks.hpp"
+#include "tilemat/arch/thread.hpp"
 
 namespace tilemat::detail::arch {
 
 /// The first compute capability, times ten, that has these instructions.
 inline constexpr int async_copy_capability = 80;
-
-#ifdef __CUDA_ARCH__
-__device__ __forceinline__ unsigned shared_address(const void* pointer) {
-    return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-}
-#endif
 
 /// Starts copying 4, 8 or 16 bytes. Unless `wanted`, it reads nothing and writes zeros.
 template <int Bytes>
@@ -40,7 +34,7 @@ TILEMAT_INLINE void commit_copies() {
 #ifdef __CUDA_ARCH__
     asm volatile("cp.async.commit_group;" ::: "memory");
 #else
-    hooks().commit_copies();
+    hooks().commit(Queue::copies);
 #endif
 }
 
@@ -50,7 +44,7 @@ TILEMAT_INLINE void wait_for_copies() {
 #ifdef __CUDA_ARCH__
     asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
 #else
-    hooks().wait_for_copies(Pending);
+    hooks().wait(Queue::copies, Pending);
 #endif
 }
 

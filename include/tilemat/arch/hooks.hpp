@@ -18,20 +18,41 @@ struct Site {
 
 enum class Access : std::uint8_t { global_load, global_store, shared_load, shared_store };
 
+/// The kinds of work that a thread starts, commits in groups, and waits for.
+enum class Queue : std::uint8_t { copies, box_stores, products };
+
+struct Barrier;
+struct BoxPlace;
+struct TensorMap;
+struct WarpgroupCall;
+
 class Hooks {
 public:
     virtual int thread_index() = 0;
     virtual int block_index() = 0;
     virtual std::byte* shared_memory() = 0;
     virtual void sync_block(Site site) = 0;
+    virtual void sync_cluster(Site site) = 0;
     /// Waits for the whole warp, and returns each lane's bytes in turn, good until the caller's next wait.
     virtual const void* gather(const void* mine, std::size_t bytes, Site site) = 0;
     /// Called before each load and store.
     virtual void access(Access kind, const void* address, int bytes, Site site) = 0;
+
     /// With a null `global`, writes zeros.
     virtual void copy_async(void* shared, const void* global, int bytes, Site site) = 0;
-    virtual void commit_copies() = 0;
-    virtual void wait_for_copies(int pending_groups) = 0;
+    virtual void commit(Queue queue) = 0;
+    virtual void wait(Queue queue, int pending_groups) = 0;
+
+    virtual void init_barrier(Barrier* barrier, int arrivals, Site site) = 0;
+    virtual void arrive_in_block(Barrier* barrier, int rank, Site site) = 0;
+    virtual void arrive_expecting(Barrier* barrier, int bytes, Site site) = 0;
+    virtual void wait_for_phase(Barrier* barrier, unsigned parity, Site site) = 0;
+    /// With no `ranks`, loads into the caller's block alone.
+    virtual void load_box(void* shared, const TensorMap& map, const BoxPlace& place, Barrier* barrier, unsigned ranks,
+                          Site site) = 0;
+    virtual void store_box(const TensorMap& map, const BoxPlace& place, const void* shared, Site site) = 0;
+    virtual void publish_stores() = 0;
+    virtual void warpgroup_mma(const WarpgroupCall& call, Site site) = 0;
 
     Hooks(const Hooks&) = delete;
     Hooks& operator=(const Hooks&) = delete;

@@ -1,7 +1,6 @@
 // ldmatrix: a warp loads four 8 x 8 matrices of 16-bit elements from shared memory.
 #pragma once
 
-#include "tilemat/arch/async_copy.hpp"
 #include "tilemat/arch/memory.hpp"
 #include "tilemat/arch/warp.hpp"
 
@@ -10,7 +9,8 @@ namespace tilemat::detail::arch {
 template <bool Transposed>
 Pack<unsigned, 4> load_matrices_on_cpu(const void* row, Site site) {
     using Row = Pack<std::uint16_t, 8>;
-    const auto rows = gather_from_warp(load<8>(Access::shared_load, static_cast<const std::uint16_t*>(row), site), site);
+    const auto rows =
+        gather_from_warp(load<8>(Access::shared_load, static_cast<const std::uint16_t*>(row), site), site);
     const int group = lane_on_cpu() / 4;
     const int pair = lane_on_cpu() % 4 * 2;
     Pack<unsigned, 4> words{};
@@ -32,10 +32,14 @@ TILEMAT_INLINE Pack<unsigned, 4> load_matrices(const void* row, [[maybe_unused]]
     Pack<unsigned, 4> words;
     if constexpr (Transposed) {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory");
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "r"(shared_address(row))
+                     : "memory");
     } else {
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(shared_address(row)) : "memory");
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "r"(shared_address(row))
+                     : "memory");
     }
     return words;
 #else
@@ -50,7 +54,8 @@ TILEMAT_INLINE unsigned pick_bytes(unsigned low, unsigned high, unsigned selecto
 #else
     const std::uint64_t both = std::uint64_t{high} << 32U | low;
     unsigned result = 0;
-    for (unsigned i = 0; i < 4; ++i) result |= static_cast<unsigned>(both >> ((selector >> (4 * i) & 7U) * 8) & 0xFFU) << (8 * i);
+    for (unsigned i = 0; i < 4; ++i)
+        result |= static_cast<unsigned>(both >> ((selector >> (4 * i) & 7U) * 8) & 0xFFU) << (8 * i);
     return result;
 #endif
 }

@@ -1,8 +1,6 @@
 // mma.sync: a warp adds a 16 x 8 product on the tensor cores. From sm_80.
 #pragma once
 
-#include <bit>
-
 #include "tilemat/arch/memory.hpp"
 #include "tilemat/arch/warp.hpp"
 #include "tilemat/core/arithmetic.hpp"
@@ -37,23 +35,24 @@ void mma_on_cpu(AccumulatorOf<T>* (&sums)[4], const Strip<T> (&strips)[3], Site 
     std::array<T, 3 * in_lane> raw{};
     std::memcpy(static_cast<void*>(raw.data()), &strips, sizeof(raw));
     std::array<Sum, 3 * in_lane> mine{};
-    for (std::size_t i = 0; i < raw.size(); ++i) {
-        if constexpr (std::is_same_v<T, float>) mine[i] = std::bit_cast<float>(std::bit_cast<unsigned>(raw[i]) & 0xFFFFE000U);
-        else mine[i] = convert<Sum>(raw[i]);
-    }
+    for (std::size_t i = 0; i < raw.size(); ++i) mine[i] = convert<Sum>(as_tensor_cores_read(raw[i]));
     const auto all = gather_from_warp(mine, site);
     const int lane = lane_on_cpu();
     for (int k = 0; k < depth; ++k) {
         const int word = k / in_word;
-        const auto element = [&](int strip, int row) { return all[4 * row + word % 4][strip * in_lane + word / 4 * in_word + k % in_word]; };
-        for (int i = 0; i < 4; ++i) *sums[i] = multiply_add(element(i / 2, lane / 4), element(2, lane % 4 * 2 + i % 2), *sums[i]);
+        const auto element = [&](int strip, int row) {
+            return all[4 * row + word % 4][strip * in_lane + word / 4 * in_word + k % in_word];
+        };
+        for (int i = 0; i < 4; ++i)
+            *sums[i] = multiply_add(element(i / 2, lane / 4), element(2, lane % 4 * 2 + i % 2), *sums[i]);
     }
 }
 
 // The operands of the four instructions that take words differ only in the sums' constraint.
-#define TILEMAT_MMA(shape_and_types, sum)                                                                          \
-    asm volatile("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-                 : sum(top_left), sum(top_right), sum(bottom_left), sum(bottom_right)                              \
+#define TILEMAT_MMA(shape_and_types, sum)                                             \
+    asm volatile("mma.sync.aligned." shape_and_types                                  \
+                 " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"   \
+                 : sum(top_left), sum(top_right), sum(bottom_left), sum(bottom_right) \
                  : "r"(top[0]), "r"(bottom[0]), "r"(top[1]), "r"(bottom[1]), "r"(b[0]), "r"(b[1]))
 
 /// Adds the products of the strips `top` and `bottom` of A with the strip `b`. Of each, lane 4·r + w
@@ -76,12 +75,16 @@ TILEMAT_INLINE void mma(Sum& top_left, Sum& top_right, Sum& bottom_left, Sum& bo
     } else if constexpr (std::is_same_v<T, std::int8_t>) {
         TILEMAT_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
     } else if constexpr (__CUDA_ARCH__ >= 900) {  // where the older shape runs at half the rate
-        asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                     : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right) : "d"(top), "d"(bottom), "d"(b));
+        asm volatile(
+            "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+            : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right)
+            : "d"(top), "d"(bottom), "d"(b));
     } else {
-        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%4}, {%6}, {%0, %1};"
-                     "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2, %3}, {%5}, {%6}, {%2, %3};"
-                     : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right) : "d"(top), "d"(bottom), "d"(b));
+        asm volatile(
+            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%4}, {%6}, {%0, %1};"
+            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2, %3}, {%5}, {%6}, {%2, %3};"
+            : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right)
+            : "d"(top), "d"(bottom), "d"(b));
     }
 #endif
 }

@@ -21,13 +21,22 @@ TILEMAT_INLINE int block_index() {
 #endif
 }
 
-/// The block's dynamic shared memory.
+/// The block's dynamic shared memory, which starts where the hardware's swizzles do.
 TILEMAT_INLINE std::byte* shared_memory() {
 #ifdef __CUDA_ARCH__
-    extern __shared__ __align__(128) std::byte tilemat_shared_memory[];
+    extern __shared__ __align__(1024) std::byte tilemat_shared_memory[];
     return tilemat_shared_memory;
 #else
     return hooks().shared_memory();
+#endif
+}
+
+/// What instructions take for a pointer into shared memory.
+TILEMAT_INLINE unsigned shared_address(const void* pointer) {
+#ifdef __CUDA_ARCH__
+    return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+#else
+    return static_cast<unsigned>(static_cast<const std::byte*>(pointer) - shared_memory());
 #endif
 }
 

@@ -1,21 +1,46 @@
-// What the CPU twins of a warp's collective instructions are built on.
+// What the lanes of a warp do together.
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstring>
 
-#include "tilemat/arch/hooks.hpp"
+#include "tilemat/arch/thread.hpp"
 
 namespace tilemat::detail::arch {
 
 inline int lane_on_cpu() { return hooks().thread_index() % warp_size; }
 
-/// Waits for the whole warp, and returns what each lane brought.
+/// For the CPU twins: waits for the whole warp, and returns what each lane brought.
 template <class T>
 std::array<T, warp_size> gather_from_warp(const T& mine, Site site) {
     std::array<T, warp_size> all;
     std::memcpy(static_cast<void*>(all.data()), hooks().gather(&mine, sizeof(T), site), sizeof(all));
     return all;
+}
+
+/// For the CPU twins: tensor cores ignore a float's low 13 bits.
+template <class T>
+T as_tensor_cores_read(T value) {
+    if constexpr (std::is_same_v<T, float>) return std::bit_cast<float>(std::bit_cast<unsigned>(value) & 0xFFFFE000U);
+    else return value;
+}
+
+TILEMAT_INLINE void sync_warp([[maybe_unused]] Site site = Site()) {
+#ifdef __CUDA_ARCH__
+    __syncwarp();
+#else
+    gather_from_warp(char{}, site);
+#endif
+}
+
+/// The warp's number in its block, in a way that tells the compiler that all lanes agree.
+TILEMAT_INLINE int warp_index() {
+#ifdef __CUDA_ARCH__
+    return __shfl_sync(~0U, thread_index() / warp_size, 0);
+#else
+    return thread_index() / warp_size;
+#endif
 }
 
 }  // namespace tilemat::detail::arch

@@ -27,6 +27,46 @@ TILEMAT_INLINE void store_results(const Problem& problem, const View& c, Index r
     store(c, row, col, old, site);
 }
 
+template <int Width, int Threads, class Problem, class Slab, class RowOf>
+TILEMAT_INLINE void write_chunks(const Problem& problem, Nested entry, const Slab& slab, int thread, RowOf row_of,
+                                 Index first_col) {
+    constexpr int chunks_in_row = Slab::cols / Width;
+    // A few chunks at a time, so that their reads of C overlap.
+    constexpr int group = smaller(ceil_div(Slab::rows * chunks_in_row, Threads), 4);
+    const auto c = problem.c[entry];
+    TILEMAT_NO_UNROLL
+    for (int first = thread; first < Slab::rows * chunks_in_row; first += group * Threads) {
+        const auto for_each_chunk = [&](auto action) {
+            TILEMAT_UNROLL
+            for (int i = 0; i < group; ++i) {
+                const int slab_row = (first + i * Threads) / chunks_in_row;
+                const int slab_col = (first + i * Threads) % chunks_in_row * Width;
+                const Index row = row_of(slab_row);
+                const Index col = first_col + slab_col;
+                if (slab_row < Slab::rows && row < c.rows() && col < c.cols()) action(i, slab_row, slab_col, row, col);
+            }
+        };
+        Pack<typename Problem::Output, Width> old[group] = {};
+        for_each_chunk([&](int i, int, int, Index row, Index col) { old[i] = load_old<Width>(problem, c, row, col); });
+        for_each_chunk([&](int i, int slab_row, int slab_col, Index row, Index col) {
+            typename Problem::Accumulator values[Width];
+            slab.template load<Width>(slab_row, slab_col, values);
+            store_results<Width>(problem, c, row, col, values, old[i]);
+        });
+    }
+}
+
+/// `Threads` threads finish a slab of sums in shared memory, whose row i belongs in row `row_of(i)` of C.
+/// `is_aligned` promises that every row of C starts and ends at a vector.
+template <int Threads, class Problem, class Slab, class RowOf>
+TILEMAT_INLINE void write_slab(const Problem& problem, Nested entry, const Slab& slab, int thread, RowOf row_of,
+                               Index first_col, bool is_aligned) {
+    constexpr int size = size_of<typename Problem::Output>;
+    constexpr int vector_width = vector_bytes % size == 0 ? widest_access(Slab::cols, size) : 1;
+    if (is_aligned) write_chunks<vector_width, Threads>(problem, entry, slab, thread, row_of, first_col);
+    else write_chunks<1, Threads>(problem, entry, slab, thread, row_of, first_col);
+}
+
 /// The sums leave through shared memory a slab at a time: slab i holds the i-th row of every thread.
 /// Whole rows then go out together however the threads held them and however C is aligned, and the
 /// user's function is compiled for one row of registers, not for all.
@@ -60,17 +100,13 @@ struct SlabMap {
 template <class Problem, class Shape>
 class TileEpilogue {
     using T = typename Problem::Accumulator;
-    using Output = typename Problem::Output;
     static constexpr int rows = Shape::grid().rows.count;
     static constexpr int cols = Shape::grid().cols.count;
     static constexpr int slab_padding = SlabMap{Shape::grid(), size_of<T>}.padding();
     using Slab = SharedTile<T, Shape::grid().rows.owners, Shape::grid().cols.extent(), RowMajor, slab_padding>;
-    static constexpr int vector_width =
-        vector_bytes % sizeof(Output) == 0 ? widest_access(Slab::cols, size_of<Output>) : 1;
 
 public:
-    /// All of the block's threads call this, with shared memory free. `is_aligned` promises that
-    /// every row of C starts and ends at a vector.
+    /// All of the block's threads call this, with shared memory free.
     static TILEMAT_INLINE void run(const Problem& problem, const TilePlace& place, const T (&sums)[rows][cols],
                                    bool is_aligned) {
         constexpr ThreadGrid grid = Shape::grid();
@@ -92,42 +128,9 @@ public:
             }
             arch::sync_block();
             const Index first_row = place.row + grid.rows.step_to(turn);
-            if (is_aligned) write_slab<vector_width>(problem, place, first_row, slab);
-            else write_slab<1>(problem, place, first_row, slab);
+            const auto row_of = [&](int line) { return first_row + Shape::grid().rows.first_of(line); };
+            write_slab<grid.threads()>(problem, place.entry, slab, arch::thread_index(), row_of, place.col, is_aligned);
             arch::sync_block();
-        }
-    }
-
-private:
-    template <int Width>
-    static TILEMAT_INLINE void write_slab(const Problem& problem, const TilePlace& place, Index first_row,
-                                          const Slab& slab) {
-        constexpr ThreadGrid grid = Shape::grid();
-        constexpr int chunks_in_row = Slab::cols / Width;
-        // A few chunks at a time, so that their reads of C overlap.
-        constexpr int group = smaller(ceil_div(cols, Width), 4);
-        const auto c = problem.c[place.entry];
-        TILEMAT_NO_UNROLL
-        for (int first = arch::thread_index(); first < Slab::rows * chunks_in_row; first += group * grid.threads()) {
-            const auto for_each_chunk = [&](auto action) {
-                TILEMAT_UNROLL
-                for (int i = 0; i < group; ++i) {
-                    const int slab_row = (first + i * grid.threads()) / chunks_in_row;
-                    const int slab_col = (first + i * grid.threads()) % chunks_in_row * Width;
-                    const Index row = first_row + grid.rows.first_of(slab_row);
-                    const Index col = place.col + slab_col;
-                    if (slab_row < Slab::rows && row < c.rows() && col < c.cols())
-                        action(i, slab_row, slab_col, row, col);
-                }
-            };
-            Pack<Output, Width> old[group] = {};
-            for_each_chunk(
-                [&](int i, int, int, Index row, Index col) { old[i] = load_old<Width>(problem, c, row, col); });
-            for_each_chunk([&](int i, int slab_row, int slab_col, Index row, Index col) {
-                T values[Width];
-                slab.template load<Width>(slab_row, slab_col, values);
-                store_results<Width>(problem, c, row, col, values, old[i]);
-            });
         }
     }
 };

@@ -89,7 +89,7 @@ private:
     static TILEMAT_INLINE void send_share(Input& input, const Shared& tile, int slice, arch::Site site = arch::Site()) {
         constexpr int first = Input::is_async ? 0 : Slices / 2;
         // A few wide copies go together, since each group of them costs three idle instructions.
-        constexpr bool at_once = Input::is_async && WidthA > 1 && WidthB > 1;
+        constexpr bool at_once = Input::is_async && WidthA > 1 && WidthB > 1 && Slices >= 8;
         constexpr int spread = larger(Input::is_async && Stages == 2 ? Slices / 2 : Slices - 1 - first, 1);
         constexpr int span = at_once ? 1 : spread;
         if (slice >= first && slice < first + span) input.send(tile, slice - first, span, site);

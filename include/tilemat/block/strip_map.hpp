@@ -1,6 +1,7 @@
 // Which lane reads what when a warp loads two strips for mma.sync from a shared tile.
 #pragma once
 
+#include "tilemat/arch/load_matrices.hpp"
 #include "tilemat/arch/mma.hpp"
 #include "tilemat/block/swizzled_tile.hpp"
 #include "tilemat/core/access_model.hpp"
@@ -40,6 +41,13 @@ struct StripMap {
         // A lane needs four neighbours in k, and gets two from each of two matrices. The later lanes
         // get theirs the other way round, which puts a matrix's eight lines in different banks.
         return {quarter / 2 * half_depth() + row / 2 * 4 + (quarter % 2 ^ row / 4) * 2 + row % 2, 0};
+    }
+
+    /// Where it interleaves: the even or the odd bytes of two words, in the order in which this lane got them.
+    [[nodiscard]] static TILEMAT_INLINE unsigned untangled(const Pack<unsigned, 4>& words, int strip, int k_half,
+                                                           int lane) {
+        return arch::pick_bytes(words[2 * k_half], words[2 * k_half + 1],
+                                (lane % 4 < 2 ? 0x6420U : 0x2064U) + 0x1111U * strip);
     }
 
     /// Without ldmatrix, a lane's element of the first strip and half.

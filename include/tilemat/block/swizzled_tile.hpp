@@ -36,7 +36,8 @@ public:
         const Coordinate line = across_lines<Layout>(row, col);
         const Coordinate position = along_line<Layout>(row, col);
         const int periods = line.constant / 8 * 8 * line_bytes + position.constant / period * period * size_of<T>;
-        const int rest = swizzled_offset(line.own + line.constant % 8, (position.own + position.constant % period) * size_of<T>, line_bytes);
+        const int rest = swizzled_offset(line.own + line.constant % 8,
+                                         (position.own + position.constant % period) * size_of<T>, line_bytes);
         return reinterpret_cast<T*>(memory_ + rest + periods);
     }
 

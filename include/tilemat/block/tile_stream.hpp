@@ -97,8 +97,8 @@ private:
         const T* source = source_ + offset_of<Layout, Index>(row_of(copy), col_of(copy), ld_);
         const bool is_inside = col_of(copy) < cols_left_;
         if constexpr (is_async) {
-            arch::copy_async<sizeof(Chunk)>(tile.address(Coordinate{row_, row_of(copy)}, Coordinate{col_, col_of(copy)}), source, is_inside,
-                                            site);
+            arch::copy_async<sizeof(Chunk)>(
+                tile.address(Coordinate{row_, row_of(copy)}, Coordinate{col_, col_of(copy)}), source, is_inside, site);
         } else if (is_inside) {
             held_[copy] = arch::load<Width>(arch::Access::global_load, source, site);
         }

@@ -33,7 +33,8 @@ public:
           first_col_(Shape::grid().cols.first_of(Shape::grid().col_owner(arch::thread_index() - lane_))) {}
 
     template <class TileA, class TileB>
-    [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k, arch::Site site = arch::Site()) const {
+    [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k,
+                                                arch::Site site = arch::Site()) const {
         Fragments fragments;
         TILEMAT_UNROLL
         for (int i = 0; i < rows; i += 2) load_strips<true>(a, k, {first_row_, 8 * i}, &fragments.a[i], site);
@@ -62,26 +63,29 @@ private:
     TILEMAT_INLINE void load_strips(const Shared& tile, int k, Coordinate x, Strip* strips, arch::Site site) const {
         constexpr StripMap map{size_of<T>, !is_row_major<typename Shared::layout>, IsA};
         const StripPlace place = map.uses_matrix_loads() ? map.matrix_row(lane_) : StripMap::element(lane_);
-        const auto address = [&](int half, int strip) { return tile.address({place.k, k + half * map.half_depth()}, {x.own + place.x, x.constant + 8 * strip}); };
+        const auto address = [&](int k_half, int strip) {
+            return tile.address({place.k, k + k_half * map.half_depth()}, {x.own + place.x, x.constant + 8 * strip});
+        };
 
         if constexpr (std::is_same_v<T, double>) {
             TILEMAT_UNROLL
-            for (int strip = 0; strip < 2; ++strip) strips[strip] = arch::load<1>(arch::Access::shared_load, address(0, strip), site)[0];
+            for (int strip = 0; strip < 2; ++strip)
+                strips[strip] = arch::load<1>(arch::Access::shared_load, address(0, strip), site)[0];
         } else {
             Pack<unsigned, 4> words{};
             if constexpr (map.uses_matrix_loads()) words = arch::load_matrices<!map.along_k>(address(0, 0), site);
             TILEMAT_UNROLL
             for (int quarter = 0; quarter < 4; ++quarter) {
                 const int strip = map.strip_of(quarter);
-                const int half = map.half_of(quarter);
+                const int k_half = map.half_of(quarter);
                 unsigned word = words[quarter];
                 if constexpr (map.interleaves()) {
-                    // The even or the odd bytes of two words, in the order in which this lane got them.
-                    word = arch::pick_bytes(words[2 * half], words[2 * half + 1], (lane_ % 4 < 2 ? 0x6420U : 0x2064U) + 0x1111U * strip);
+                    word = StripMap::untangled(words, strip, k_half, lane_);
                 } else if constexpr (!map.uses_matrix_loads()) {
-                    word = arch::load<1>(arch::Access::shared_load, reinterpret_cast<const unsigned*>(address(half, strip)), site)[0];
+                    word = arch::load<1>(arch::Access::shared_load,
+                                         reinterpret_cast<const unsigned*>(address(k_half, strip)), site)[0];
                 }
-                strips[strip][half] = std::is_same_v<T, float> ? arch::round_to_tf32(word) : word;
+                strips[strip][k_half] = std::is_same_v<T, float> ? arch::round_to_tf32(word) : word;
             }
         }
     }

@@ -3,6 +3,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 
 #include <cmath>
 #include <cstdint>
@@ -17,7 +18,9 @@ template <class T, class... Ts>
 inline constexpr bool is_one_of = (std::is_same_v<T, Ts> || ...);
 
 template <class T>
-inline constexpr bool is_narrow_float = is_one_of<T, __half, __nv_bfloat16>;
+inline constexpr bool is_fp8 = is_one_of<T, __nv_fp8_e4m3, __nv_fp8_e5m2>;
+template <class T>
+inline constexpr bool is_narrow_float = is_fp8<T> || is_one_of<T, __half, __nv_bfloat16>;
 
 /// Whether A and B may have this element type. C may have any.
 template <class T>
@@ -39,11 +42,20 @@ inline constexpr T highest = std::numeric_limits<T>::max();
 // Named intrinsics throughout: PyTorch builds with the 16-bit types' own conversions switched off.
 TILEMAT_INLINE float widen(__half x) { return __half2float(x); }
 TILEMAT_INLINE float widen(__nv_bfloat16 x) { return __bfloat162float(x); }
+template <class T>
+    requires is_fp8<T>
+TILEMAT_INLINE float widen(T x) {
+    return __half2float(
+        __half(__nv_cvt_fp8_to_halfraw(x.__x, std::is_same_v<T, __nv_fp8_e4m3> ? __NV_E4M3 : __NV_E5M2)));
+}
 
 /// Everything but float goes through double, which holds it exactly, so there is one rounding.
 template <class To, class From>
 TILEMAT_INLINE To to_narrow_float(From x) {
-    if constexpr (std::is_same_v<To, __half>) {
+    if constexpr (is_fp8<To>) {
+        if constexpr (std::is_same_v<From, float>) return To(x);
+        else return To(static_cast<double>(x));
+    } else if constexpr (std::is_same_v<To, __half>) {
         if constexpr (std::is_same_v<From, float>) return __float2half_rn(x);
         else return __double2half(static_cast<double>(x));
     } else {
@@ -70,7 +82,7 @@ TILEMAT_INLINE To to_integer(From x) {
     }
 }
 
-/// Rounds to nearest, ties to even. Integers saturate, and take NaN as 0.
+/// Rounds to nearest, ties to even. Integers and 8-bit floats saturate, and integers take NaN as 0.
 template <class To, class From>
 TILEMAT_INLINE To convert(From x) {
     if constexpr (std::is_same_v<To, From>) return x;

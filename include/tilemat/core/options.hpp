@@ -32,7 +32,7 @@ private:
 };
 }  // namespace detail
 
-/// Device memory that the caller lends to one multiply at a time.
+/// Device memory that the caller lends to one multiply at a time, which then allocates none.
 struct Scratch {
     void* data = nullptr;
     std::size_t bytes = 0;

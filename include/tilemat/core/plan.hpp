@@ -11,17 +11,22 @@
 namespace tilemat {
 
 /// The kinds of code that can compute a product.
-enum class Engine : std::uint8_t { reference, naive, cuda_cores, warp_mma };
+enum class Engine : std::uint8_t { reference, naive, cuda_cores, warp_mma, warpgroup_mma };
 
-inline std::ostream& operator<<(std::ostream& out, Engine engine) {
+namespace detail {
+constexpr const char* name_of(Engine engine) {
     switch (engine) {
-        case Engine::reference: return out << "reference loop";
-        case Engine::naive: return out << "Naive";
-        case Engine::cuda_cores: return out << "CudaCores";
-        case Engine::warp_mma: return out << "WarpMma";
+        case Engine::naive: return "Naive";
+        case Engine::cuda_cores: return "CudaCores";
+        case Engine::warp_mma: return "WarpMma";
+        case Engine::warpgroup_mma: return "WarpgroupMma";
+        case Engine::reference: break;
     }
-    return out;
+    return "reference loop";
 }
+}  // namespace detail
+
+inline std::ostream& operator<<(std::ostream& out, Engine engine) { return out << detail::name_of(engine); }
 
 /// A Tile with everything filled in. What does not apply to an engine is 0.
 struct TileShape {
@@ -33,6 +38,8 @@ struct TileShape {
     int stages = 0;
     int padding_a = 0;
     int padding_b = 0;
+    int cluster_m = 0;
+    int cluster_n = 0;
 
     friend bool operator==(const TileShape&, const TileShape&) = default;
 };
@@ -43,6 +50,7 @@ inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
     if (tile.thread_m != 0) out << ", ThreadTile<" << tile.thread_m << ", " << tile.thread_n << '>';
     if (tile.stages != 0) out << ", Stages<" << tile.stages << '>';
     if (tile.thread_m != 0) out << ", Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
+    if (tile.cluster_m != 0) out << ", Cluster<" << tile.cluster_m << ", " << tile.cluster_n << '>';
     return out << '>';
 }
 

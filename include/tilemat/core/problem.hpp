@@ -12,6 +12,14 @@ struct Nested {
     Index inner;
 };
 
+/// A run of rows, of columns, or of values of k.
+struct Range {
+    Index begin;
+    Index end;
+
+    [[nodiscard]] TILEMAT_INLINE constexpr Index size() const { return end - begin; }
+};
+
 /// One matrix of each batch entry. Kernels see device views wherever they run.
 template <class T, class Layout>
 struct Operand {
@@ -22,14 +30,15 @@ struct Operand {
         return {Unchecked{}, first.data() + entry.outer * stride.outer + entry.inner * stride.inner, first.rows(),
                 first.cols(), first.ld()};
     }
-};
 
-/// A run of rows, of columns, or of values of k.
-struct Range {
-    Index begin;
-    Index end;
+    /// The entries that differ, since a stride of 0 repeats one.
+    [[nodiscard]] Nested distinct(Nested batch) const {
+        return {stride.outer == 0 ? 1 : batch.outer, stride.inner == 0 ? 1 : batch.inner};
+    }
 
-    [[nodiscard]] TILEMAT_INLINE constexpr Index size() const { return end - begin; }
+    [[nodiscard]] Operand rows(Range range) const {
+        return {first.block(range.begin, 0, range.size(), first.cols()), stride};
+    }
 };
 
 /// A rectangle of C.
@@ -78,6 +87,17 @@ struct Problem {
         } else {
             return epilogue(scaled<Accumulator>(sum, old), row, col);
         }
+    }
+
+    /// Whether scaling is over after `scaling.early`, so that `plain_result` will do.
+    [[nodiscard]] TILEMAT_INLINE bool is_plain() const {
+        return !scaling.reads_output() && (!std::is_integral_v<Accumulator> || scaling.alpha == Accumulator{1});
+    }
+
+    [[nodiscard]] TILEMAT_INLINE Output plain_result(Accumulator sum, [[maybe_unused]] Index row,
+                                                     [[maybe_unused]] Index col) const {
+        if constexpr (std::is_same_v<Epilogue, NoEpilogue>) return convert<Output>(sum);
+        else return epilogue(sum, row, col);
     }
 
 private:

@@ -26,6 +26,10 @@ struct Padding {};
 template <int M, int N>
 struct ThreadTile {};
 
+/// M x N neighbouring blocks run together, and load what they have in common once. For `WarpgroupMma`.
+template <int M, int N>
+struct Cluster {};
+
 namespace detail {
 
 /// A tweak that was left out.
@@ -41,6 +45,8 @@ struct TileSpec {
     int stages = unset;
     int padding_a = unset;
     int padding_b = unset;
+    int cluster_m = unset;
+    int cluster_n = unset;
     bool has_unknown_tweak = false;
     bool has_repeated_tweak = false;
 
@@ -58,6 +64,11 @@ struct TileSpec {
         set(thread_m, M);
         set(thread_n, N);
     }
+    template <int M, int N>
+    constexpr void apply(Cluster<M, N>* /*tweak*/) {
+        set(cluster_m, M);
+        set(cluster_n, N);
+    }
     constexpr void apply(const void* /*tweak*/) { has_unknown_tweak = true; }
 
     /// The same tile for the transposed product.
@@ -69,6 +80,8 @@ struct TileSpec {
         other.thread_n = thread_m;
         other.padding_a = padding_b;
         other.padding_b = padding_a;
+        other.cluster_m = cluster_n;
+        other.cluster_n = cluster_m;
         return other;
     }
 

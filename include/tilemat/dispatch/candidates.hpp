@@ -6,11 +6,11 @@
 
 #include "tilemat/dispatch/choices.hpp"
 #include "tilemat/dispatch/planner.hpp"
-#include "tilemat/dispatch/tunings.hpp"
-#include "tilemat/dispatch/warp_mma_tunings.hpp"
+#include "tilemat/dispatch/tensor_core_tunings.hpp"
 #include "tilemat/kernels/cuda_cores.hpp"
 #include "tilemat/kernels/naive.hpp"
 #include "tilemat/kernels/warp_mma.hpp"
+#include "tilemat/kernels/warpgroup_mma.hpp"
 
 namespace tilemat::detail {
 
@@ -45,6 +45,9 @@ template <class Problem>
 inline constexpr auto cuda_cores_tunings_for =
     cuda_cores_tunings<typename Problem::Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
 
+template <class Problem>
+inline constexpr auto warpgroup_mma_tunings_for = warpgroup_mma_tunings<typename Problem::Input>(input_kind<Problem>);
+
 /// `Kernels` is what a tile stands for on one engine.
 template <class Kernels, Loads Which = Loads::either>
 constexpr auto shortlist_of(double speed) {
@@ -65,29 +68,44 @@ constexpr auto asked_for(double speed) {
     }
 }
 
-template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t... Is>
-constexpr auto tuned(std::index_sequence<Is...> /*each*/) {
-    static_assert((Kernels<Problem, Tunings[Is].tile>::design.is_conflict_free() && ...),
-                  "tilemat: a shipped tuning has bank conflicts");
-    return (Shortlist<>{} + ... + shortlist_of<Kernels<Problem, Tunings[Is].tile>, Tunings[Is].loads>(Tunings[Is].speed));
+/// An engine's kernels for the first `Count` of its tunings.
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t Count>
+constexpr auto tuned() {
+    if constexpr (Count == 0) {
+        return Shortlist<>{};
+    } else {
+        constexpr Tuning last = Tunings[Count - 1];
+        static_assert(Kernels<Problem, last.tile>::design.is_conflict_free(),
+                      "tilemat: a shipped tuning has bank conflicts");
+        return tuned<Kernels, Problem, Tunings, Count - 1>() +
+               shortlist_of<Kernels<Problem, last.tile>, last.loads>(last.speed);
+    }
 }
 
 /// A user's Tile describes their C, so it is mirrored along with the product. The tunings are not.
 template <class Chosen, class Problem, bool IsMirrored>
 constexpr auto shortlist() {
     using Input = typename Problem::Input;
+    constexpr bool warpgroup_mma = Chosen::template allows_warpgroup_mma<Input>;
     constexpr bool warp_mma = Chosen::template allows_warp_mma<Input>;
-    constexpr bool cuda_cores = Chosen::allows_cuda_cores;
+    constexpr bool cuda_cores = Chosen::template allows<CudaCores>;
+    constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
+    constexpr auto& for_warps = warp_mma_tunings<Input>;
+    constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
     if constexpr (Chosen::template has<Naive>) {
         return only<NaiveKernel<Problem>>();
     } else if constexpr (Chosen::has_tile) {
         constexpr TileSpec written = spec_of(typename Chosen::UserTile{});
         constexpr TileSpec spec = IsMirrored ? written.mirrored() : written;
-        return asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>(warp_mma_tunings<Input>.front().speed) +
-               asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>(cuda_cores_tunings_for<Problem>.front().speed);
+        return asked_for<WarpgroupMmaKernels, WarpgroupMmaDesign, Problem, spec, warpgroup_mma>(
+                   for_warpgroups[0].speed) +
+               asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>(for_warps[0].speed) +
+               asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>(for_cores[0].speed);
     } else {
-        return tuned<WarpMmaKernels, Problem, warp_mma_tunings<Input>>(std::make_index_sequence<warp_mma ? warp_mma_tunings<Input>.size() : 0>{}) +
-               tuned<CudaCoresKernels, Problem, cuda_cores_tunings_for<Problem>>(std::make_index_sequence<cuda_cores ? cuda_cores_tunings_for<Problem>.size() : 0>{});
+        constexpr std::size_t core_count = warp_mma ? tunings_beside_tensor_cores : for_cores.size();
+        return tuned<WarpgroupMmaKernels, Problem, for_warpgroups, warpgroup_mma ? for_warpgroups.size() : 0>() +
+               tuned<WarpMmaKernels, Problem, for_warps, warp_mma ? for_warps.size() : 0>() +
+               tuned<CudaCoresKernels, Problem, for_cores, cuda_cores ? core_count : 0>();
     }
 }
 

@@ -22,6 +22,15 @@ void check_apart(const Input& input, const char* name, const Output& c) {
     }
 }
 
+template <class View>
+void check_apart(const Scratch& scratch, const View& x, const char* name) {
+    const auto bytes = static_cast<Index>(smaller<std::size_t>(scratch.bytes, INT64_MAX / 2));
+    if (scratch.data != nullptr &&
+        overlap(footprint_of(x), {reinterpret_cast<std::intptr_t>(scratch.data), 1, bytes, bytes})) {
+        fail("the ", scratch.bytes, " bytes of scratch memory share elements with ", name);
+    }
+}
+
 template <class A, class B, class C, class T>
 void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
     check_inner_sizes(a, b);
@@ -39,6 +48,9 @@ void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
     check_pointer(c, "C");
     check_apart(a, "A", c);
     check_apart(b, "B", c);
+    check_apart(options.scratch, a, "A");
+    check_apart(options.scratch, b, "B");
+    check_apart(options.scratch, c, "C");
 }
 
 }  // namespace tilemat::detail

@@ -14,6 +14,8 @@ struct Naive {};
 struct CudaCores {};
 /// The tensor cores of sm_80 and later, through mma.sync.
 struct WarpMma {};
+/// The tensor cores of Hopper, through wgmma and the copy engine. Needs a build for sm_90a.
+struct WarpgroupMma {};
 /// Lets `float` use tensor cores, which round A and B to 10 bits of precision. Other types ignore it.
 struct Tf32 {};
 /// Runs the GPU kernel's own source on the CPU, on host matrices. Needs <tilemat/emulator.hpp>.
@@ -22,7 +24,7 @@ struct Emulated {};
 namespace detail {
 
 template <class T>
-inline constexpr bool is_engine = is_one_of<T, Naive, CudaCores, WarpMma>;
+inline constexpr bool is_engine = is_one_of<T, Naive, CudaCores, WarpMma, WarpgroupMma>;
 
 template <class... Ts>
 struct FirstTile {
@@ -41,10 +43,16 @@ struct Choices {
     using UserTile = typename FirstTile<Ts...>::type;
     static constexpr bool has_tile = !std::is_void_v<UserTile>;
 
+    template <class Engine>
+    static constexpr bool allows = has<Engine> || !(is_engine<Ts> || ...);
     template <class Input>
-    static constexpr bool allows_warp_mma = !has<Naive> && !has<CudaCores> && !std::is_same_v<Input, std::int32_t> &&
-                                            (has<Tf32> || !std::is_same_v<Input, float>);
-    static constexpr bool allows_cuda_cores = !has<Naive> && !has<WarpMma>;
+    static constexpr bool suits_tensor_cores =
+        std::is_same_v<Input, float> ? has<Tf32> : !std::is_same_v<Input, std::int32_t>;
+    template <class Input>
+    static constexpr bool allows_warp_mma = allows<WarpMma> && suits_tensor_cores<Input> && !is_fp8<Input>;
+    template <class Input>
+    static constexpr bool allows_warpgroup_mma =
+        allows<WarpgroupMma> && suits_tensor_cores<Input> && !std::is_same_v<Input, double>;
 
     static constexpr bool are_known = ((is_tile<Ts> || is_engine<Ts> || is_one_of<Ts, Tf32, Emulated>) && ...);
     static constexpr bool agree =

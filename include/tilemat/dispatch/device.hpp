@@ -13,11 +13,13 @@ struct DeviceInfo {
     int shared_bytes;
     /// The most blocks in one launch.
     Index most_blocks = INT32_MAX;
-    /// Whether the program was built for a GPU from before mma.sync, and runs through its PTX.
-    bool has_old_binary = false;
+    /// The program was found to be built without the instructions of this capability and later ones.
+    int binary_lacks = INT32_MAX;
 
     /// On the other chips, double is faster on the CUDA cores.
-    [[nodiscard]] constexpr bool has_fast_double_mma() const { return capability == 80 || capability == 90 || capability == 100; }
+    [[nodiscard]] constexpr bool has_fast_double_mma() const {
+        return capability == 80 || capability == 90 || capability == 100;
+    }
 };
 
 }  // namespace tilemat::detail

@@ -4,6 +4,7 @@
 #include "tilemat/dispatch/candidates.hpp"
 #include "tilemat/dispatch/check.hpp"
 #include "tilemat/dispatch/explanation.hpp"
+#include "tilemat/dispatch/launch.hpp"
 #include "tilemat/dispatch/normalise.hpp"
 #include "tilemat/dispatch/reference.hpp"
 #include "tilemat/dispatch/signature.hpp"
@@ -37,36 +38,44 @@ auto checked_problem(const A& a, const B& b, const C& c, const OptionsFor<A>& op
     return normalise<Executor::template Epilogue, PlusTimes<T>>(read_only(a), read_only(b), c, options, function);
 }
 
-template <class Kernel, class Executor, class Problem>
-void launch(const Executor& executor, const DeviceInfo& device, const Problem& problem, const Region& region) {
-    typename Kernel::Params params(problem, region);
-    for (const Index count = params.tiles.count(); params.first_tile < count; params.first_tile += device.most_blocks) {
-        executor.template launch<Kernel>(params, smaller(count - params.first_tile, device.most_blocks));
-    }
-}
-
-/// Plans with the kernels that this program really has, and notes in `device` if some are missing. Only
+/// Plans with the kernels that this program really has, and notes in `device` which are missing. Only
 /// those that are picked are asked, so that the others are never loaded.
 template <class Executor, class List>
 Schedule plan_with_built_kernels(const Executor& executor, const List& list, const Workload& work, DeviceInfo& device) {
-    const Schedule schedule = Planner(list.candidates, work, device).schedule();
-    for (const Launch& next : schedule.launches()) {
-        list.visit(next.candidate, [&]<class Kernel>() { device.has_old_binary |= !executor.template is_built<Kernel>(); });
+    for (;;) {
+        const Schedule schedule = Planner(list.candidates, work, device).schedule();
+        const int lacked = device.binary_lacks;
+        for (const Launch& next : schedule.launches()) {
+            list.visit(next.candidate, [&]<class Kernel>() {
+                if (executor.template is_built<typename MainOf<Kernel>::type>()) return;
+                device.binary_lacks = smaller(device.binary_lacks, Kernel::info.capability);
+            });
+        }
+        if (device.binary_lacks == lacked) return schedule;
     }
-    return device.has_old_binary ? Planner(list.candidates, work, device).schedule() : schedule;
 }
 
 template <class Chosen, bool IsMirrored, class Executor, class Problem>
-void solve(const Executor& executor, const Problem& problem) {
+void solve(const Executor& executor, const Problem& problem, [[maybe_unused]] const Scratch& lent = {}) {
     if (is_empty(problem.c.first)) return;
     if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
         reference_multiply(problem);
     } else {
         static constexpr auto list = shortlist<Chosen, Problem, IsMirrored>();
         DeviceInfo device = executor.device();
-        const Schedule schedule = plan_with_built_kernels(executor, list, workload_of(problem), device);
+        Workload work = workload_of(problem, lent, IsMirrored);
+        Schedule schedule = plan_with_built_kernels(executor, list, work, device);
+
+        const Index needed = scratch_bytes_for(list.candidates[schedule.launches().front().candidate].kernel, work);
+        const auto borrowed = executor.borrow(lent.data == nullptr ? needed : 0);
+        void* scratch = lent.data == nullptr ? borrowed.data() : aligned(lent).data;
+        if (needed > 0 && scratch == nullptr) {
+            work.scratch_limit = 0;
+            schedule = plan_with_built_kernels(executor, list, work, device);
+        }
         for (const Launch& next : schedule.launches()) {
-            list.visit(next.candidate, [&]<class Kernel>() { launch<Kernel>(executor, device, problem, next.region); });
+            list.visit(next.candidate,
+                       [&]<class Kernel>() { launch<Kernel>(executor, device, problem, next.region, scratch); });
         }
     }
 }
@@ -74,7 +83,8 @@ void solve(const Executor& executor, const Problem& problem) {
 template <class Chosen, class Executor, class A, class B, class C, class Function>
 void multiply_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options,
                  const Function& function) {
-    solve<Chosen, !is_row_major<LayoutOf<C>>>(executor, checked_problem<Executor>(a, b, c, options, function));
+    solve<Chosen, !is_row_major<LayoutOf<C>>>(executor, checked_problem<Executor>(a, b, c, options, function),
+                                              options.scratch);
 }
 
 template <class Chosen, class Executor, class A, class B, class C, class Function>
@@ -89,9 +99,9 @@ Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, co
         constexpr bool is_mirrored = !is_row_major<LayoutOf<C>>;
         static constexpr auto list = shortlist<Chosen, std::remove_const_t<decltype(problem)>, is_mirrored>();
         DeviceInfo device = executor.device();
-        const Schedule schedule = plan_with_built_kernels(executor, list, workload_of(problem), device);
-        return Explanation(list.candidates, workload_of(problem), device, schedule, is_mirrored)
-            .plan(reason_for_shortlist<Chosen>());
+        const Workload work = workload_of(problem, options.scratch, is_mirrored);
+        const Schedule schedule = plan_with_built_kernels(executor, list, work, device);
+        return Explanation(list.candidates, work, device, schedule).plan(reason_for_shortlist<Chosen>());
     }
 }
 

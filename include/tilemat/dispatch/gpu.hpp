@@ -7,6 +7,8 @@
 #include "tilemat/core/error.hpp"
 #include "tilemat/core/problem.hpp"
 #include "tilemat/dispatch/device.hpp"
+#include "tilemat/dispatch/scratch.hpp"
+#include "tilemat/dispatch/tensor_map.hpp"
 
 namespace tilemat::detail {
 
@@ -39,22 +41,26 @@ constexpr int resident_threads = 1024;
 #ifdef __CUDA_ARCH__
 constexpr int built_for = __CUDA_ARCH__ / 10;
 #else
-constexpr int built_for = INT32_MAX;
+constexpr int built_for = 0;
 #endif
+
+/// The most that a kernel's `capability` may be in this pass of the compiler.
+constexpr int built_up_to = TILEMAT_HAS_HOPPER ? built_for : smaller(built_for, arch::hopper_capability - 1);
 
 /// Host code cannot see what a kernel was built for. So one that was built for too old a GPU allows
 /// blocks of only one thread, which the runtime can tell us, and with which no launch can succeed.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::info.capability <= built_for ? Kernel::info.threads : 1,
-                                  smaller(Kernel::info.resident_blocks, resident_threads / round_up(Kernel::info.threads, warp_size)))
+__global__ void __launch_bounds__(Kernel::info.capability <= built_up_to ? Kernel::info.threads : 1,
+                                  smaller(Kernel::info.resident_blocks,
+                                          resident_threads / round_up(Kernel::info.threads, warp_size)))
     kernel_entry([[maybe_unused]] const TILEMAT_GRID_CONSTANT typename Kernel::Params params) {
 #ifdef __CUDA_ARCH__
-    if constexpr (Kernel::info.capability <= built_for) Kernel::template run<built_for>(params);
+    if constexpr (Kernel::info.capability <= built_up_to) Kernel::template run<built_for>(params);
 #endif
 }
 
-/// It caches nothing. The queries are cheap, and what is not kept cannot go stale with a second
-/// device, a second shared library or a device reset.
+/// It caches no state of a device. The queries are cheap, and what is not kept cannot go stale with a
+/// second device, a second shared library or a device reset.
 class GpuExecutor {
 public:
     template <class Function, class Output, bool Swap>
@@ -81,23 +87,36 @@ public:
             return true;
         } else {
             cudaFuncAttributes attributes{};
-            check_cuda(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&kernel_entry<Kernel>)), "querying a kernel");
+            check_cuda(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&kernel_entry<Kernel>)),
+                       "querying a kernel");
             return attributes.maxThreadsPerBlock >= Kernel::info.threads;
         }
     }
 
+    [[nodiscard]] static arch::TensorMap encode(const arch::Tensor& tensor) { return encode_for_gpu(tensor); }
+
+    [[nodiscard]] StreamScratch borrow(Index bytes) const { return {static_cast<std::size_t>(bytes), stream_}; }
+
     template <class Kernel>
-    void launch(typename Kernel::Params params, Index blocks) const {
+    void launch(const typename Kernel::Params& params, Index blocks) const {
         constexpr int shared_bytes = Kernel::info.shared_bytes;
         const void* entry = reinterpret_cast<const void*>(&kernel_entry<Kernel>);
         if constexpr (shared_bytes > shared_bytes_without_asking) {
             check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
                        "preparing a kernel with ", shared_bytes, " bytes of shared memory");
         }
-        void* arguments[] = {&params};
-        check_cuda(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(blocks)), dim3(Kernel::info.threads), arguments,
-                                    shared_bytes, stream_),
-                   "launching a kernel");
+        // Hopper's kernels set themselves up while the stream's previous kernel ends.
+        cudaLaunchAttribute attributes[2] = {};
+        attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[0].val.programmaticStreamSerializationAllowed = 1;
+        attributes[1].id = cudaLaunchAttributeClusterDimension;
+        attributes[1].val.clusterDim = {Kernel::info.cluster_blocks(), 1, 1};
+        constexpr unsigned count =
+            Kernel::info.capability != arch::hopper_capability ? 0 : smaller(Kernel::info.cluster_blocks(), 2);
+        const cudaLaunchConfig_t config{
+            dim3(static_cast<unsigned>(blocks)), dim3(Kernel::info.threads), shared_bytes, stream_, attributes, count};
+        void* arguments[] = {const_cast<typename Kernel::Params*>(&params)};
+        check_cuda(cudaLaunchKernelExC(&config, entry, arguments), "launching a kernel");
     }
 
 private:

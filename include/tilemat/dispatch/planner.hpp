@@ -6,32 +6,9 @@
 #include <limits>
 #include <span>
 
-#include "tilemat/dispatch/device.hpp"
-#include "tilemat/kernels/kernel.hpp"
+#include "tilemat/dispatch/workload.hpp"
 
 namespace tilemat::detail {
-
-/// All that the planner knows of a problem.
-struct Workload {
-    Index m;
-    Index n;
-    Index k;
-    Index entries;
-    int alignment_a;
-    int alignment_b;
-    bool is_double;
-};
-
-template <class Problem>
-Workload workload_of(const Problem& problem) {
-    // Only the rows that are summed over are read.
-    const auto alignment = [&](auto input) {
-        input.first = input.first.block(problem.k.begin, 0, problem.k.size(), input.first.cols());
-        return is_empty(input.first) ? vector_bytes : alignment_of(input);
-    };
-    return {problem.m(),          problem.n(),         problem.k.size(), problem.batch.outer * problem.batch.inner,
-            alignment(problem.a), alignment(problem.b), std::is_same_v<typename Problem::Input, double>};
-}
 
 struct Candidate {
     KernelInfo kernel;
@@ -39,33 +16,12 @@ struct Candidate {
     double speed;
 };
 
-constexpr bool fits(const KernelInfo& kernel, const DeviceInfo& device) {
-    return kernel.shared_bytes <= device.shared_bytes;
-}
-
-constexpr bool has_instructions_for(const KernelInfo& kernel, const DeviceInfo& device) {
-    return kernel.capability == 0 || (kernel.capability <= device.capability && !device.has_old_binary);
-}
-
-constexpr bool is_aligned_for(const KernelInfo& kernel, const Workload& work) {
-    return kernel.alignment_a <= work.alignment_a && kernel.alignment_b <= work.alignment_b;
-}
-
-/// Why a kernel cannot run on this GPU, in words that follow its name.
-inline std::string obstacle_to(const KernelInfo& kernel, const DeviceInfo& device) {
-    if (kernel.capability > device.capability) return join("needs sm_", kernel.capability, " or later, but this GPU is sm_", device.capability);
-    if (!has_instructions_for(kernel, device)) {
-        return join("needs a build for sm_", kernel.capability, " or later; compile with -arch=sm_", device.capability);
-    }
-    return join("needs ", kernel.shared_bytes, " bytes of shared memory, but this GPU gives a block ", device.shared_bytes,
-                "; use a smaller tile, or give it fewer Stages");
-}
-
 constexpr Region whole_of(const Workload& work) { return {{0, work.m}, {0, work.n}}; }
 
-constexpr Index block_count(const KernelInfo& kernel, const Region& region, const Workload& work) {
-    return ceil_div<Index>(region.rows.size(), kernel.tile.m) * ceil_div<Index>(region.cols.size(), kernel.tile.n) *
-           work.entries;
+/// The tiles that a kernel computes, with those that only fill up a cluster.
+constexpr Index tile_count(const KernelInfo& kernel, const Region& region, const Workload& work) {
+    return ceil_div<Index>(region.rows.size(), kernel.rows()) * ceil_div<Index>(region.cols.size(), kernel.cols()) *
+           kernel.cluster_blocks() * work.entries;
 }
 
 /// One kernel on one region of C.
@@ -104,12 +60,13 @@ public:
     ///     +----------+
     [[nodiscard]] Schedule schedule() const {
         Schedule best;
-        best.add(fastest_on(whole_of(work_)));
+        best.add(fastest_on(whole_of(work_), true));
         for (std::size_t i = 0; i < candidates_.size(); ++i) {
             const KernelInfo& kernel = candidates_[i].kernel;
-            if (!can_run(kernel) || block_count(kernel, whole_of(work_), work_) <= device_.multiprocessors) continue;
-            for (const Index rows : {work_.m, work_.m / kernel.tile.m * kernel.tile.m}) {
-                for (const Index cols : {work_.n, work_.n / kernel.tile.n * kernel.tile.n}) {
+            if (!can_run(kernel, false) || tile_count(kernel, whole_of(work_), work_) <= device_.multiprocessors)
+                continue;
+            for (const Index rows : {work_.m, work_.m / kernel.rows() * kernel.rows()}) {
+                for (const Index cols : {work_.n, work_.n / kernel.cols() * kernel.cols()}) {
                     if (rows == 0 || cols == 0 || (rows == work_.m && cols == work_.n)) continue;
                     const Schedule split = with_body(i, rows, cols);
                     if (split.microseconds < best.microseconds) best = split;
@@ -123,38 +80,43 @@ public:
     [[nodiscard]] Launch estimate(std::size_t candidate, const Region& region) const {
         constexpr double launch_microseconds = 3;
         constexpr double measured_multiprocessors = 132;
+        constexpr double bytes_in_microsecond = 2.8e6;
         // Fewer warps than this leave the arithmetic units waiting.
         constexpr double enough_warps = 8;
         const KernelInfo& kernel = candidates_[candidate].kernel;
-        const bool is_crippled = kernel.engine == Engine::warp_mma && work_.is_double && !device_.has_fast_double_mma();
+        const bool is_crippled =
+            kernel.engine == Engine::warp_mma && work_.element_size == 8 && !device_.has_fast_double_mma();
         const double speed = candidates_[candidate].speed / (is_crippled ? 8 : 1);
         // A tile's prologue and epilogue, in values of k. Blocks that share a multiprocessor hide each other's.
-        const double overhead = (kernel.resident_blocks == 1 ? 48 : 24) * larger(speed / 100, 1.0);
+        const double overhead = kernel.engine == Engine::warpgroup_mma
+                                    ? 256.0 / work_.element_size
+                                    : (kernel.resident_blocks == 1 ? 48 : 24) * larger(speed / 100, 1.0);
+        const auto copied = static_cast<double>(scratch_bytes_for(kernel, work_));
+        const double repacking = copied > 0 ? launch_microseconds + 2 * copied / bytes_in_microsecond : 0;
 
         const auto blocks =
-            static_cast<double>(ceil_div<Index>(block_count(kernel, region, work_), device_.multiprocessors));
+            static_cast<double>(ceil_div<Index>(tile_count(kernel, region, work_), device_.multiprocessors));
         const auto depth = static_cast<double>(round_up<Index>(work_.k, larger(kernel.tile.k, 1)));
         const double operations = 2 * blocks * kernel.tile.m * kernel.tile.n * (depth + overhead);
         const double busy = smaller(1.0, 0.3 + 0.7 * blocks * kernel.threads / warp_size / enough_warps);
-        return {candidate, region, launch_microseconds + operations * measured_multiprocessors / (speed * 1e6 * busy)};
+        return {candidate, region,
+                repacking + launch_microseconds + operations * measured_multiprocessors / (speed * 1e6 * busy)};
     }
 
 private:
-    [[nodiscard]] bool can_run(const KernelInfo& kernel) const {
-        return has_instructions_for(kernel, device_) && fits(kernel, device_) && is_aligned_for(kernel, work_);
+    /// Repacking pays only once, so it is for launches that cover all of C.
+    [[nodiscard]] bool can_run(const KernelInfo& kernel, bool is_whole) const {
+        return obstacle_to(kernel, work_, device_) == Obstacle::none && (is_whole || !kernel.repacks_b);
     }
 
-    /// The earlier candidate wins a tie.
-    [[nodiscard]] Launch fastest_on(const Region& region) const {
+    /// The earlier candidate wins a tie. The last one asks the least, so it says why none can run.
+    [[nodiscard]] Launch fastest_on(const Region& region, bool is_whole = false) const {
         Launch best{.candidate = candidates_.size()};
         for (std::size_t i = 0; i < candidates_.size(); ++i) {
-            if (!can_run(candidates_[i].kernel)) continue;
+            if (!can_run(candidates_[i].kernel, is_whole)) continue;
             if (const Launch launch = estimate(i, region); launch.microseconds < best.microseconds) best = launch;
         }
-        if (best.candidate == candidates_.size()) {
-            const KernelInfo& last = candidates_.back().kernel;
-            fail(has_instructions_for(last, device_) ? "the tile " : "WarpMma ", obstacle_to(last, device_));
-        }
+        if (best.candidate == candidates_.size()) fail(describe_obstacle(candidates_.back().kernel, work_, device_));
         return best;
     }
 

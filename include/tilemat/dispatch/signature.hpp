@@ -4,6 +4,7 @@
 #include "tilemat/dispatch/choices.hpp"
 #include "tilemat/kernels/cuda_cores_design.hpp"
 #include "tilemat/kernels/warp_mma_design.hpp"
+#include "tilemat/kernels/warpgroup_mma_design.hpp"
 
 namespace tilemat::detail {
 
@@ -26,6 +27,7 @@ enum class CallFault : std::uint8_t {
     input_type,
     mixed_inputs,
     no_mma_for_type,
+    no_wgmma_for_type,
     const_output,
     mixed_spaces,
     emulated_on_device,
@@ -43,9 +45,13 @@ struct CallRules {
     static_assert(Fault != CallFault::conflicting_choices,
                   "tilemat: multiply takes at most one Tile and one engine, and Naive takes no Tile");
     static_assert(Fault != CallFault::input_type,
-                  "tilemat: A and B must be float, double, __half, __nv_bfloat16, int8_t or int32_t");
+                  "tilemat: A and B must be float, double, __half, __nv_bfloat16, __nv_fp8_e4m3, __nv_fp8_e5m2, "
+                  "int8_t or int32_t");
     static_assert(Fault != CallFault::mixed_inputs, "tilemat: A and B must have the same element type");
-    static_assert(Fault != CallFault::no_mma_for_type, "tilemat: WarpMma cannot take int32_t, and takes float only with Tf32");
+    static_assert(Fault != CallFault::no_mma_for_type,
+                  "tilemat: WarpMma cannot take int32_t or 8-bit floats, and takes float only with Tf32");
+    static_assert(Fault != CallFault::no_wgmma_for_type,
+                  "tilemat: WarpgroupMma cannot take int32_t or double, and takes float only with Tf32");
     static_assert(Fault != CallFault::const_output, "tilemat: C must not be const");
     static_assert(Fault != CallFault::mixed_spaces, "tilemat: A, B and C must all be on the device or all on the host");
     static_assert(Fault != CallFault::emulated_on_device, "tilemat: Emulated takes host matrices");
@@ -63,7 +69,7 @@ template <TileFault Fault>
 struct TileRules {
     static constexpr bool hold = Fault == TileFault::none;
     static_assert(Fault != TileFault::tweaks,
-                  "tilemat: a Tile's tweaks are Stages, Padding and ThreadTile, each at most once");
+                  "tilemat: a Tile's tweaks are Stages, Padding, ThreadTile and Cluster, each at most once");
     static_assert(Fault != TileFault::sides,
                   "tilemat: a Tile's M and N must be positive multiples of 16, and its K of 8");
     static_assert(Fault != TileFault::stages, "tilemat: a Tile needs at least Stages<1>");
@@ -76,8 +82,18 @@ struct TileRules {
     static_assert(Fault != TileFault::shared_memory,
                   "tilemat: a block has at most 227 KiB of shared memory, for Stages x K x (M + N + Padding) "
                   "values (accumulators, on CUDA cores), or for a row of each thread's sums");
-    static_assert(Fault != TileFault::cuda_core_tweaks, "tilemat: WarpMma cannot honour ThreadTile or Padding");
-    static_assert(Fault != TileFault::mma_depth, "tilemat: WarpMma needs a Tile whose K is a multiple of 32 bytes");
+    static_assert(Fault != TileFault::cuda_core_tweaks, "tilemat: tensor cores cannot honour ThreadTile or Padding");
+    static_assert(Fault != TileFault::mma_depth, "tilemat: tensor cores need a Tile whose K is a multiple of 32 bytes");
+    static_assert(Fault != TileFault::cluster_engine,
+                  "tilemat: only WarpgroupMma can honour Cluster, so the type must be one that it takes");
+    static_assert(Fault != TileFault::cluster_sides, "tilemat: a Cluster's sides are 1 or 2");
+    static_assert(Fault != TileFault::warpgroup_sides,
+                  "tilemat: WarpgroupMma needs a Tile with no side over 256, whose M is a multiple of 64 "
+                  "(in some layouts, its N)");
+    static_assert(Fault != TileFault::warpgroup_registers,
+                  "tilemat: this Tile's sums do not fit the registers of WarpgroupMma; 128 x 256 and 256 x 128 do");
+    static_assert(Fault != TileFault::fp8_depth,
+                  "tilemat: WarpgroupMma adds 8-bit floats into float after each step, so a Tile's K is at most 128");
 };
 
 template <class Chosen, class A, class B, class C, class Epilogue>
@@ -87,7 +103,10 @@ constexpr CallFault call_fault() {
     if (!Chosen::agree) return CallFault::conflicting_choices;
     if (!is_input<ValueOf<A>>) return CallFault::input_type;
     if (!std::is_same_v<ValueOf<A>, ValueOf<B>>) return CallFault::mixed_inputs;
-    if (Chosen::template has<WarpMma> && !Chosen::template allows_warp_mma<ValueOf<A>>) return CallFault::no_mma_for_type;
+    if (Chosen::template has<WarpMma> && !Chosen::template allows_warp_mma<ValueOf<A>>)
+        return CallFault::no_mma_for_type;
+    if (Chosen::template has<WarpgroupMma> && !Chosen::template allows_warpgroup_mma<ValueOf<A>>)
+        return CallFault::no_wgmma_for_type;
     if (!is_writable<C>) return CallFault::const_output;
     if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>)
         return CallFault::mixed_spaces;
@@ -106,14 +125,22 @@ constexpr CallFault call_fault() {
 template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr TileFault tile_fault() {
     if constexpr (Chosen::has_tile && call_fault<Chosen, A, B, C, Epilogue>() == CallFault::none) {
-        const InputKind input{size_of<ValueOf<A>>, size_of<AccumulatorOf<ValueOf<A>>>, is_row_major<LayoutOf<A>>,
-                              !is_row_major<LayoutOf<B>>};
-        const TileSpec spec = spec_of(typename Chosen::UserTile{});
+        const InputKind written = kind_of<ValueOf<A>>(is_row_major<LayoutOf<A>>, !is_row_major<LayoutOf<B>>);
         const bool swaps = !is_row_major<LayoutOf<C>>;
-        const WarpMmaDesign tensor{swaps ? spec.mirrored() : spec, swaps ? input.mirrored() : input};
-        if (!Chosen::allows_cuda_cores) return tensor.fault();
-        if (Chosen::template allows_warp_mma<ValueOf<A>> && tensor.fault() == TileFault::none) return TileFault::none;
-        return CudaCoresDesign{tensor.tile, tensor.input}.fault();
+        const InputKind input = swaps ? written.mirrored() : written;
+        const TileSpec tile =
+            swaps ? spec_of(typename Chosen::UserTile{}).mirrored() : spec_of(typename Chosen::UserTile{});
+        // One engine that can run it is enough. Otherwise the most lenient one that is allowed says why not.
+        TileFault fault = TileFault::none;
+        if (Chosen::template allows_warpgroup_mma<ValueOf<A>>) {
+            fault = WarpgroupMmaDesign{tile, input}.fault();
+            if (fault == TileFault::none || tile.cluster_m != unset) return fault;
+        }
+        if (Chosen::template allows_warp_mma<ValueOf<A>>) {
+            fault = WarpMmaDesign{tile, input}.fault();
+            if (fault == TileFault::none) return fault;
+        }
+        return Chosen::template allows<CudaCores> ? CudaCoresDesign{tile, input}.fault() : fault;
     } else {
         return TileFault::none;
     }

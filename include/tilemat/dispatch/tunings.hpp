@@ -41,17 +41,21 @@ constexpr std::array<Tuning, 2> large_float_tunings(bool a_along_k, bool b_along
             tuning<Tile<128, 128, 8, ThreadTile<8, 16>, Stages<3>>>(Loads::narrow, 50.3)};
 }
 
+/// Where WarpMma takes a type, CUDA cores serve only older cards and builds. They then get the first two
+/// tunings alone, which between them suit any size and alignment.
+inline constexpr std::size_t tunings_beside_tensor_cores = 2;
+
 template <class Input>
 constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unused]] bool b_along_k) {
     if constexpr (sizeof(Input) == 4) {
         const auto [wide, narrow] = large_float_tunings(a_along_k, b_along_k);
-        return std::array{wide, narrow, tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::either, 42),
+        return std::array{wide, tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::either, 42), narrow,
                           tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 26)};
     } else if constexpr (sizeof(Input) == 8) {  // The speeds from here on are estimates.
         return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 27),
                           tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 13)};
     } else {
-        return std::array{tuning<Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>>(Loads::either, 48),
+        return std::array{tuning<Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>>(Loads::wide, 48),
                           tuning<Tile<64, 64, 16, ThreadTile<4, 8>, Stages<2>>>(Loads::either, 38)};
     }
 }

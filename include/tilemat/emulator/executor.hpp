@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tilemat/dispatch/dispatch.hpp"
-#include "tilemat/emulator/block.hpp"
+#include "tilemat/emulator/cluster.hpp"
 
 namespace tilemat::detail {
 
@@ -21,11 +21,20 @@ struct EmulatorExecutor {
         return Kernel::info.capability <= Capability;
     }
 
+    [[nodiscard]] static arch::TensorMap encode(const arch::Tensor& tensor) { return emulator::encode(tensor); }
+
+    [[nodiscard]] static Storage<Host> borrow(Index bytes) {
+        Storage<Host> memory(bytes);
+        if (bytes > 0) std::memset(memory.data(), emulator::poison, bytes);
+        return memory;
+    }
+
     template <class Kernel>
     void launch(const typename Kernel::Params& params, Index blocks) const {
-        emulator::Block block(Kernel::info.threads, Kernel::info.shared_bytes);
+        constexpr int together = Kernel::info.cluster_blocks();
+        emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, together);
         const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };
-        for (int index = 0; index < blocks; ++index) block.run(index, body);
+        for (int index = 0; index < blocks / together; ++index) cluster.run(index, body);
     }
 };
 

@@ -18,13 +18,14 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
                        WidthA, WidthB> {
     static constexpr CudaCoresDesign design{{M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB}, input_kind<Problem>};
     static constexpr int threads = design.threads();
-    static constexpr KernelInfo info{.engine = Engine::cuda_cores,
-                                     .tile = {M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB},
-                                     .threads = threads,
-                                     .resident_blocks = resident_blocks_for(threads, design.registers(), design.shared_bytes()),
-                                     .shared_bytes = static_cast<int>(design.shared_bytes()),
-                                     .alignment_a = WidthA * design.input.size,
-                                     .alignment_b = WidthB * design.input.size};
+    static constexpr KernelInfo info{
+        .engine = Engine::cuda_cores,
+        .tile = {M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB},
+        .threads = threads,
+        .resident_blocks = resident_blocks_for(threads, design.registers(), design.shared_bytes()),
+        .shared_bytes = static_cast<int>(design.shared_bytes()),
+        .alignment_a = WidthA * design.input.size,
+        .alignment_b = WidthB * design.input.size};
     using SharedLayoutA = std::conditional_t<design.a().keeps_k_runs, ColMajor, RowMajor>;
     using Params = BlockPerTile<Problem, M, N>;
     using Shape = ShapeOf<CudaCoresKernel>;

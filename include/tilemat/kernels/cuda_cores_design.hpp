@@ -113,6 +113,7 @@ struct CudaCoresDesign {
 private:
     [[nodiscard]] constexpr TileFault stated_fault() const {
         if (const TileFault common = common_fault(tile, input); common != TileFault::none) return common;
+        if (tile.cluster_m != unset) return TileFault::cluster_engine;
         if (tile.thread_m != unset) {
             if (!is_multiple(tile.m, tile.thread_m) || !is_multiple(tile.n, tile.thread_n))
                 return TileFault::thread_tile;

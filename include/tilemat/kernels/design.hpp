@@ -18,7 +18,12 @@ enum class TileFault : std::uint8_t {
     registers,
     shared_memory,
     cuda_core_tweaks,
-    mma_depth
+    mma_depth,
+    cluster_engine,
+    cluster_sides,
+    warpgroup_sides,
+    warpgroup_registers,
+    fp8_depth
 };
 
 /// What a kernel's shape depends on besides the Tile.
@@ -27,15 +32,22 @@ struct InputKind {
     int accumulator_size;
     bool a_along_k;
     bool b_along_k;
+    bool is_float = true;
 
     /// The same inputs in the transposed product.
-    [[nodiscard]] constexpr InputKind mirrored() const { return {size, accumulator_size, b_along_k, a_along_k}; }
+    [[nodiscard]] constexpr InputKind mirrored() const {
+        return {size, accumulator_size, b_along_k, a_along_k, is_float};
+    }
 };
 
+template <class Input>
+constexpr InputKind kind_of(bool a_along_k, bool b_along_k) {
+    return {size_of<Input>, size_of<AccumulatorOf<Input>>, a_along_k, b_along_k, !std::is_integral_v<Input>};
+}
+
 template <class Problem>
-inline constexpr InputKind input_kind{size_of<typename Problem::Input>, size_of<typename Problem::Accumulator>,
-                                      !is_row_major<typename Problem::LayoutA>,
-                                      !is_row_major<typename Problem::LayoutB>};
+inline constexpr InputKind input_kind = kind_of<typename Problem::Input>(!is_row_major<typename Problem::LayoutA>,
+                                                                         !is_row_major<typename Problem::LayoutB>);
 
 constexpr bool is_multiple(int n, int of) { return n > 0 && of > 0 && n % of == 0; }
 

@@ -28,7 +28,19 @@ struct KernelInfo {
     int alignment_a;
     int alignment_b;
     /// The least compute capability, times ten, that the GPU must have and the program be built for.
+    /// Hopper's stands for sm_90a, which no other GPU has.
     int capability = 0;
+    /// Whether B is first copied to scratch memory, with its lines along K.
+    bool repacks_b = false;
+
+    /// The rows and columns of C that one block, or one cluster, takes at a time.
+    [[nodiscard]] constexpr int rows() const { return tile.m * larger(tile.cluster_m, 1); }
+    [[nodiscard]] constexpr int cols() const { return tile.n * larger(tile.cluster_n, 1); }
+    [[nodiscard]] constexpr int cluster_blocks() const { return larger(tile.cluster_m * tile.cluster_n, 1); }
+    /// For a kernel whose blocks stay: one on each multiprocessor, in whole clusters.
+    [[nodiscard]] constexpr int staying_blocks(int multiprocessors) const {
+        return larger(multiprocessors / cluster_blocks(), 1) * cluster_blocks();
+    }
 };
 
 /// The largest power of two, up to a vector, at which all lines of all entries start and end.
@@ -38,22 +50,28 @@ int alignment_of(const Operand<T, Layout>& operand) {
     return power_of_two_in(static_cast<int>(strides % vector_bytes), footprint_of(operand.first).alignment());
 }
 
-/// The parameters of a kernel in which each block computes one M x N tile.
+/// A region of a problem, cut into tiles of M x N.
 template <class Problem, int M, int N>
-struct BlockPerTile {
+struct TiledProblem {
     Problem problem;
     TileScheduler<M, N> tiles;
     bool output_is_aligned;
-    /// The tile of block 0, for when one grid cannot hold them all.
-    Index first_tile = 0;
 
-    BlockPerTile(const Problem& whole, const Region& region)
+    TiledProblem(const Problem& whole, const Region& region)
         : problem(whole), tiles(region, whole.batch), output_is_aligned(alignment_of(whole.c) == vector_bytes) {
         // Tiles that hang over the region stop where C does, so C must end with it.
         problem.c.first = whole.c.first.block(0, 0, region.rows.end, region.cols.end);
     }
+};
 
-    [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return tiles[first_tile + arch::block_index()]; }
+/// The parameters of a kernel in which each block computes one tile.
+template <class Problem, int M, int N>
+struct BlockPerTile : TiledProblem<Problem, M, N> {
+    using TiledProblem<Problem, M, N>::TiledProblem;
+    /// The tile of block 0, for when one grid cannot hold them all.
+    Index first_tile = 0;
+
+    [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return this->tiles[first_tile + arch::block_index()]; }
 };
 
 }  // namespace tilemat::detail

@@ -17,7 +17,8 @@ struct WarpMmaDesign {
 
     /// The warps' tiles are the ones with the most arithmetic for each load that leave enough warps.
     [[nodiscard]] constexpr ThreadGrid grid() const {
-        const int wanted = smaller(larger(tile.m * tile.n / 1024, 1), tile.m * tile.n * input.accumulator_size > 64 * 1024 ? 8 : 4);
+        const int wanted =
+            smaller(larger(tile.m * tile.n / 1024, 1), tile.m * tile.n * input.accumulator_size > 64 * 1024 ? 8 : 4);
         ThreadGrid best{};
         double best_merit = 0;
         for (int m = 16; m <= smaller(tile.m, 256); m += 16) {
@@ -25,7 +26,8 @@ struct WarpMmaDesign {
                 const int warps = tile.m / m * (tile.n / n);
                 if (tile.m % m != 0 || tile.n % n != 0 || warps * warp_size > most_threads) continue;
                 const ThreadGrid trial = grid_of(m, n);
-                const double merit = 1.0 * m * n / (m + n) * smaller(warps * warps, wanted * wanted) * (spills(registers(trial), trial.threads()) ? 0.01 : 1);
+                const double merit = 1.0 * m * n / (m + n) * smaller(warps * warps, wanted * wanted) *
+                                     (spills(registers(trial), trial.threads()) ? 0.01 : 1);
                 if (merit > best_merit) {
                     best_merit = merit;
                     best = trial;
@@ -36,14 +38,17 @@ struct WarpMmaDesign {
     }
 
     [[nodiscard]] constexpr Index stage_bytes() const { return (Index{tile.m} + tile.n) * tile.k * input.size; }
-    [[nodiscard]] constexpr int stages() const { return tile.stages == unset ? stages_for(stage_bytes()) : tile.stages; }
+    [[nodiscard]] constexpr int stages() const {
+        return tile.stages == unset ? stages_for(stage_bytes()) : tile.stages;
+    }
     [[nodiscard]] constexpr Index shared_bytes() const {
         return larger(stage_bytes() * stages(), SlabMap{grid(), input.accumulator_size}.bytes());
     }
 
     /// The sums, two sets of strips, and an allowance for addresses.
     [[nodiscard]] constexpr int registers(const ThreadGrid& owners) const {
-        return owners.rows.count * owners.cols.count * input.accumulator_size / 4 + 4 * (owners.rows.count + owners.cols.count / 2) + 48;
+        return owners.rows.count * owners.cols.count * input.accumulator_size / 4 +
+               4 * (owners.rows.count + owners.cols.count / 2) + 48;
     }
 
     /// Whole lines arrive together and cannot conflict, so this is about the strips.
@@ -55,6 +60,7 @@ struct WarpMmaDesign {
     [[nodiscard]] constexpr TileFault fault() const {
         if (const TileFault common = common_fault(tile, input); common != TileFault::none) return common;
         if (tile.thread_m != unset || tile.padding_a != unset) return TileFault::cuda_core_tweaks;
+        if (tile.cluster_m != unset) return TileFault::cluster_engine;
         if (tile.k * input.size % arch::mma_depth_bytes != 0) return TileFault::mma_depth;
         if (grid().threads() == 0) return TileFault::threads;
         return shared_bytes() > most_shared_bytes ? TileFault::shared_memory : TileFault::none;

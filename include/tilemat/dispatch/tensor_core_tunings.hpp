@@ -1,7 +1,8 @@
-// The tiles that a plain `multiply` picks from for mma.sync.
+// The tiles that a plain `multiply` picks from for tensor cores.
 #pragma once
 
 #include "tilemat/dispatch/tunings.hpp"
+#include "tilemat/kernels/warpgroup_mma_design.hpp"
 
 namespace tilemat::detail {
 
@@ -21,5 +22,19 @@ inline constexpr auto warp_mma_tunings = [] {
                           tuning<Tile<64, 64, larger(k / 4, 16), Stages<3>>>(Loads::narrow, 80)};
     }
 }();
+
+/// Tiles are given as wgmma's left and right operand see them.
+template <class Input>
+constexpr auto warpgroup_mma_tunings(const InputKind& input) {
+    constexpr int k = 128 / size_of<Input>;
+    constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for 16 bits.
+    std::array tunings{tuning<Tile<128, 256, k, Cluster<2, 1>>>(Loads::wide, 720 * scale),
+                       tuning<Tile<128, 128, k>>(Loads::wide, 580 * scale),
+                       tuning<Tile<64, 64, k>>(Loads::wide, 280 * scale)};
+    for (Tuning& each : tunings) {
+        if (WarpgroupMmaDesign{each.tile, input}.swaps()) each.tile = each.tile.mirrored();
+    }
+    return tunings;
+}
 
 }  // namespace tilemat::detail

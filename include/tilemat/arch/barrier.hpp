@@ -1,0 +1,50 @@
+// mbarrier: a barrier in shared memory that counts arrivals and bytes. A phase ends when both are in.
+#pragma once
+
+#include "tilemat/arch/hopper.hpp"
+
+namespace tilemat::detail::arch {
+
+struct Barrier {
+    std::uint64_t opaque;
+};
+
+TILEMAT_INLINE void init_barrier([[maybe_unused]] Barrier* barrier, [[maybe_unused]] int arrivals,
+                                 [[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(hooks().init_barrier(barrier, arrivals, site),
+                      "mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)),
+                      "r"(arrivals) : "memory");
+}
+
+/// Arrives, and makes the phase wait for `bytes` more from the copy engine.
+TILEMAT_INLINE void arrive_expecting([[maybe_unused]] Barrier* barrier, [[maybe_unused]] int bytes,
+                                     [[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(hooks().arrive_expecting(barrier, bytes, site),
+                      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
+                      "r"(bytes) : "memory");
+}
+
+TILEMAT_INLINE void arrive([[maybe_unused]] Barrier* barrier, [[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(hooks().arrive_expecting(barrier, 0, site),
+                      "mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
+}
+
+/// Arrives at the barrier that lies in the same place in block `rank` of the cluster.
+TILEMAT_INLINE void arrive_in_block([[maybe_unused]] Barrier* barrier, [[maybe_unused]] int rank,
+                                    [[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(hooks().arrive_in_block(barrier, rank, site),
+                      "{ .reg .b32 there; mapa.shared::cluster.u32 there, %0, %1;"
+                      "mbarrier.arrive.shared::cluster.b64 _, [there]; }" ::"r"(shared_address(barrier)),
+                      "r"(rank) : "memory");
+}
+
+/// Waits for the end of the phase with this parity. The first is even, and an odd one counts as before it.
+TILEMAT_INLINE void wait_for_phase([[maybe_unused]] Barrier* barrier, [[maybe_unused]] unsigned parity,
+                                   [[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(hooks().wait_for_phase(barrier, parity, site),
+                      "{ .reg .pred over; again: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1;"
+                      "@!over bra again; }" ::"r"(shared_address(barrier)),
+                      "r"(parity) : "memory");
+}
+
+}  // namespace tilemat::detail::arch

@@ -1,0 +1,58 @@
+// Hopper's clusters, registers and launches. Like all its instructions here, they need sm_90a code.
+#pragma once
+
+#include "tilemat/arch/thread.hpp"
+
+// Runs an instruction of Hopper's, or its twin on the CPU. In code for other GPUs it is left out, and
+// dispatch never launches the kernel.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL) && defined(__NVCC__)
+#define TILEMAT_HAS_HOPPER 1
+#define TILEMAT_ON_HOPPER(twin, ...) asm volatile(__VA_ARGS__)
+#elif defined(__CUDA_ARCH__)
+#define TILEMAT_HAS_HOPPER 0
+#define TILEMAT_ON_HOPPER(twin, ...) __trap()
+#else
+#define TILEMAT_HAS_HOPPER 0
+#define TILEMAT_ON_HOPPER(twin, ...) twin
+#endif
+
+namespace tilemat::detail::arch {
+
+inline constexpr int hopper_capability = 90;
+inline constexpr int warpgroup_size = 4 * warp_size;
+
+/// True in one lane of a whole warp, and always in the same.
+TILEMAT_INLINE bool is_elected() {
+    int elected = 0;
+    TILEMAT_ON_HOPPER(elected = thread_index() % warp_size == 0,
+                      "{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }" : "=r"(elected));
+    return elected != 0;
+}
+
+/// Waits for every thread of the cluster, and shows them the barriers that the caller has initialised.
+TILEMAT_INLINE void sync_cluster([[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(
+        hooks().sync_cluster(site),
+        "fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;" :: : "memory");
+}
+
+/// A whole warpgroup gives up all but `Count` registers a thread, or takes up what others gave.
+template <int Count, bool Grows>
+TILEMAT_INLINE void set_registers() {
+#ifndef __CUDACC_DEBUG__  // where functions are not inlined, and ptxas would refuse
+    if constexpr (Grows) TILEMAT_ON_HOPPER(void(), "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+    else TILEMAT_ON_HOPPER(void(), "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+#endif
+}
+
+/// A kernel that may start before the stream's previous one ends calls this before it touches global memory.
+TILEMAT_INLINE void wait_for_previous_kernel() { TILEMAT_ON_HOPPER(void(), "griddepcontrol.wait;" :: : "memory"); }
+
+/// Lets the stream's next kernel start early, if it is one that waits in this way.
+TILEMAT_INLINE void allow_next_kernel() {
+#if TILEMAT_HAS_HOPPER
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+}  // namespace tilemat::detail::arch

@@ -1,0 +1,219 @@
+// wgmma: four warps add a 64 x N product on the tensor cores, asynchronously.
+#pragma once
+
+#include <utility>
+
+#include "tilemat/arch/hopper.hpp"
+#include "tilemat/arch/memory.hpp"
+#include "tilemat/arch/warp.hpp"
+#include "tilemat/core/element.hpp"
+
+namespace tilemat::detail::arch {
+
+inline constexpr int warpgroup_rows = 64;
+
+/// An operand in shared memory, which is laid out as boxes are: in swizzled lines of `width` bytes.
+/// Where lines run across K, `panel_bytes` is the step to the next `width` bytes of a line.
+struct Descriptor {
+    std::uint64_t bits;
+
+    /// Bits 0, 16 and 32 start the address, the step to the next panel, and that to the next eight lines,
+    /// in chunks. Bit 62 starts the swizzle.
+    TILEMAT_INLINE Descriptor(const void* first, int width, int panel_bytes) {
+        const std::uint64_t swizzle = width == 32 ? 3 : 128 / width;
+        bits = (shared_address(first) % (1U << 18U) / vector_bytes | static_cast<unsigned>(panel_bytes / vector_bytes)
+                                                                         << 16U) |
+               std::uint64_t(8 * width / vector_bytes) << 32U | swizzle << 62U;
+    }
+
+    [[nodiscard]] TILEMAT_INLINE Descriptor operator+(int bytes) const {
+        Descriptor moved = *this;
+        moved.bits =
+            (bits & 0xFFFFFFFF00000000U) | (static_cast<unsigned>(bits) + static_cast<unsigned>(bytes) / vector_bytes);
+        return moved;
+    }
+};
+
+/// A in registers: each warp has 16 rows, dealt out as for mma.sync.
+using RowsInRegisters = Pack<unsigned, 4>;
+
+/// What tells one wgmma from another, besides its types. `float` means tf32.
+struct WarpgroupForm {
+    int n;
+    /// Only 16-bit operands in shared memory may have lines that run across K.
+    bool a_across_k;
+    bool b_across_k;
+    /// Otherwise the product replaces the sums.
+    bool accumulates;
+};
+
+/// One lane's part in a wgmma, for its twin.
+struct WarpgroupCall {
+    WarpgroupForm form;
+    int element_size;
+    bool is_integer;
+    float (*decode)(const std::byte* element);
+    void* sums;
+    /// 0 if A is in `registers`.
+    std::uint64_t a;
+    std::uint64_t b;
+    RowsInRegisters registers;
+};
+
+template <class T>
+float decode_for_mma(const std::byte* element) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), element, sizeof(T));
+    return convert<float>(as_tensor_cores_read(value));
+}
+
+#if TILEMAT_HAS_HOPPER
+
+/// A piece of PTX, made at compile time.
+struct Text {
+    char letters[64] = {};
+    int length = 0;
+
+    constexpr Text operator+(const char* more) const {
+        Text text = *this;
+        while (*more != 0) text.letters[text.length++] = *more++;
+        return text;
+    }
+    constexpr Text operator+(int number) const {
+        Text text = number < 10 ? *this : *this + number / 10;
+        text.letters[text.length++] = static_cast<char>('0' + number % 10);
+        return text;
+    }
+};
+
+/// nvcc pastes such an array into an asm statement through the constraint "C".
+template <Text Words, class = std::make_index_sequence<Words.length>>
+struct Spelled;
+template <Text Words, std::size_t... Is>
+struct Spelled<Words, std::index_sequence<Is...>> {
+    static constexpr char letters[] = {Words.letters[Is]..., 0};
+};
+
+template <class T, WarpgroupForm Form>
+inline constexpr Text shape_and_types = [] {
+    Text text = Text{} + "m64n" + Form.n + "k" + 32 / size_of<T> + (std::is_integral_v<T> ? ".s32" : ".f32");
+    for (int operand = 0; operand < 2; ++operand) {
+        if (std::is_same_v<T, __half>) text = text + ".f16";
+        if (std::is_same_v<T, __nv_bfloat16>) text = text + ".bf16";
+        if (std::is_same_v<T, float>) text = text + ".tf32";
+        if (std::is_same_v<T, std::int8_t>) text = text + ".s8";
+        if (std::is_same_v<T, __nv_fp8_e4m3>) text = text + ".e4m3";
+        if (std::is_same_v<T, __nv_fp8_e5m2>) text = text + ".e5m2";
+    }
+    return text;
+}();
+
+/// Whether to accumulate, then the signs of floats, then the transpositions of 16-bit types.
+template <class T, WarpgroupForm Form>
+inline constexpr Text switches = [] {
+    const Text text = Text{} + int{Form.accumulates} + (std::is_integral_v<T> ? "" : ", 1, 1");
+    return sizeof(T) == 2 ? text + ", " + int{Form.a_across_k} + ", " + int{Form.b_across_k} : text;
+}();
+
+template <bool Opens>
+inline constexpr Text comment = Text{} + (Opens ? "/*" : "");
+
+// One statement serves every N. It names 128 sums, and a comment opens after the last one in use.
+// clang-format off
+#define TILEMAT_SUMS \
+    "%0, %1, %2, %3, %4, %5, %6, %7" \
+    "%128 , %8, %9, %10, %11, %12, %13, %14, %15" \
+    "%129 , %16, %17, %18, %19, %20, %21, %22, %23" \
+    "%130 , %24, %25, %26, %27, %28, %29, %30, %31" \
+    "%131 , %32, %33, %34, %35, %36, %37, %38, %39" \
+    "%132 , %40, %41, %42, %43, %44, %45, %46, %47" \
+    "%133 , %48, %49, %50, %51, %52, %53, %54, %55" \
+    "%134 , %56, %57, %58, %59, %60, %61, %62, %63" \
+    "%135 , %64, %65, %66, %67, %68, %69, %70, %71" \
+    "%136 , %72, %73, %74, %75, %76, %77, %78, %79" \
+    "%137 , %80, %81, %82, %83, %84, %85, %86, %87" \
+    "%138 , %88, %89, %90, %91, %92, %93, %94, %95" \
+    "%139 , %96, %97, %98, %99, %100, %101, %102, %103" \
+    "%140 , %104, %105, %106, %107, %108, %109, %110, %111" \
+    "%141 , %112, %113, %114, %115, %116, %117, %118, %119" \
+    "%142 , %120, %121, %122, %123, %124, %125, %126, %127" \
+    "/**/"
+#define TILEMAT_SUM(kind, i) kind(arrays[(i) < Form.n / 2][i])
+#define TILEMAT_SUMS_4(kind, i) TILEMAT_SUM(kind, i), TILEMAT_SUM(kind, i + 1), TILEMAT_SUM(kind, i + 2), TILEMAT_SUM(kind, i + 3)
+#define TILEMAT_SUMS_16(kind, i) TILEMAT_SUMS_4(kind, i), TILEMAT_SUMS_4(kind, i + 4), TILEMAT_SUMS_4(kind, i + 8), TILEMAT_SUMS_4(kind, i + 12)
+#define TILEMAT_SUMS_64(kind, i) TILEMAT_SUMS_16(kind, i), TILEMAT_SUMS_16(kind, i + 16), TILEMAT_SUMS_16(kind, i + 32), TILEMAT_SUMS_16(kind, i + 48)
+#define TILEMAT_END(width) "C"(Spelled<comment<Form.n == (width)>>::letters)
+#define TILEMAT_ENDS_5(width) TILEMAT_END(width), TILEMAT_END(width + 16), TILEMAT_END(width + 32), TILEMAT_END(width + 48), TILEMAT_END(width + 64)
+#define TILEMAT_WGMMA(kind, operand_a, ...) \
+    asm volatile("wgmma.mma_async.sync.aligned.%143 {" TILEMAT_SUMS "}, " operand_a ", %145, %144;" \
+                 : TILEMAT_SUMS_64(kind, 0), TILEMAT_SUMS_64(kind, 64) \
+                 : TILEMAT_ENDS_5(16), TILEMAT_ENDS_5(96), TILEMAT_ENDS_5(176), \
+                   "C"(Spelled<shape_and_types<T, Form>>::letters), "C"(Spelled<switches<T, Form>>::letters), \
+                   "l"(b.bits), __VA_ARGS__ \
+                 : "memory")
+// clang-format on
+
+#endif
+
+/// Starts adding A·B to the N / 2 `sums` of each thread. Warp w has rows from 16·w, and its lane 4·r + c
+/// has in sums[4·j + 2·i + e] row r + 8·i of those, in column 8·j + 2·c + e.
+template <class T, WarpgroupForm Form, class A>
+TILEMAT_INLINE void warpgroup_mma([[maybe_unused]] AccumulatorOf<T>* sums, [[maybe_unused]] const A& a,
+                                  [[maybe_unused]] Descriptor b, [[maybe_unused]] Site site = Site()) {
+    [[maybe_unused]] constexpr bool is_shared = std::is_same_v<A, Descriptor>;
+#if TILEMAT_HAS_HOPPER
+    AccumulatorOf<T> unused[128] = {};
+    AccumulatorOf<T>* const arrays[] = {unused, sums};
+    if constexpr (is_shared) {
+        if constexpr (std::is_integral_v<T>) TILEMAT_WGMMA("+r", "%146", "l"(a.bits));
+        else TILEMAT_WGMMA("+f", "%146", "l"(a.bits));
+    } else if constexpr (std::is_integral_v<T>) {
+        TILEMAT_WGMMA("+r", "{%146, %147, %148, %149}", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+    } else {
+        TILEMAT_WGMMA("+f", "{%146, %147, %148, %149}", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+    }
+#elif !defined(__CUDA_ARCH__)
+    WarpgroupCall call{Form, size_of<T>, std::is_integral_v<T>, decode_for_mma<T>, sums, 0, b.bits, {}};
+    if constexpr (is_shared) call.a = a.bits;
+    else call.registers = a;
+    hooks().warpgroup_mma(call, site);
+#endif
+}
+
+#undef TILEMAT_SUMS
+#undef TILEMAT_SUM
+#undef TILEMAT_SUMS_4
+#undef TILEMAT_SUMS_16
+#undef TILEMAT_SUMS_64
+#undef TILEMAT_END
+#undef TILEMAT_ENDS_5
+#undef TILEMAT_WGMMA
+
+/// Comes between other uses of registers and the wgmma that takes them.
+TILEMAT_INLINE void begin_products() { TILEMAT_ON_HOPPER(void(), "wgmma.fence.sync.aligned;" :: : "memory"); }
+
+TILEMAT_INLINE void commit_products() {
+    TILEMAT_ON_HOPPER(hooks().commit(Queue::products), "wgmma.commit_group.sync.aligned;" :: : "memory");
+}
+
+inline void wait_for_products_on_cpu(int pending, Site site) {
+    sync_warp(site);
+    hooks().wait(Queue::products, pending);
+    sync_warp(site);
+}
+
+/// Waits until at most `Pending` of the warp's groups, the newest, are unfinished.
+template <int Pending>
+TILEMAT_INLINE void wait_for_products([[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(wait_for_products_on_cpu(Pending, site),
+                      "wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
+
+/// Keeps the compiler from moving a use of this register across the fence or the wait beside it.
+template <class Word>
+TILEMAT_INLINE void pin([[maybe_unused]] Word& word) {
+    if constexpr (std::is_integral_v<Word>) TILEMAT_ON_HOPPER(void(), "" : "+r"(word)::"memory");
+    else TILEMAT_ON_HOPPER(void(), "" : "+f"(word)::"memory");
+}
+
+}  // namespace tilemat::detail::arch

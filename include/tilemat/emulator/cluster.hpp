@@ -1,0 +1,203 @@
+// A cluster of thread blocks on the CPU, which is one block for most kernels: what the hooks do.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "tilemat/core/storage.hpp"
+#include "tilemat/emulator/barrier.hpp"
+#include "tilemat/emulator/box_copy.hpp"
+#include "tilemat/emulator/threads.hpp"
+#include "tilemat/emulator/warpgroup_mma.hpp"
+#include "tilemat/emulator/work_queue.hpp"
+
+namespace tilemat::detail::emulator {
+
+/// An asynchronous load spoils its target as early as the hardware may, and lands as late as it may.
+class Cluster final : public arch::Hooks {
+public:
+    Cluster(int threads, int shared_bytes, int blocks = 1)
+        : threads_(blocks, threads),
+          states_(threads_.count()),
+          blocks_(blocks),
+          shared_bytes_(shared_bytes),
+          outer_hooks_(std::exchange(arch::installed_hooks, this)) {
+        for (Block& block : blocks_) block.shared = Storage<Host>(shared_bytes);
+    }
+    Cluster(const Cluster&) = delete;
+    Cluster& operator=(const Cluster&) = delete;
+    ~Cluster() { arch::installed_hooks = outer_hooks_; }
+
+    /// Runs `body` on every thread of cluster `index`.
+    void run(int index, const std::function<void()>& body) {
+        for (Block& block : blocks_) {
+            std::fill_n(block.memory(), shared_bytes_, std::byte{poison});
+            block.barriers.clear();
+        }
+        threads_.run(index, [&] {
+            body();
+            for (const WorkQueue& queue : state().queues) {
+                if (!queue.empty()) fail(threads_.who(), " ended with work in flight");
+            }
+        });
+        for (const Block& block : blocks_) {
+            for (const auto& [offset, barrier] : block.barriers) {
+                if (barrier.has_loads_in_flight()) fail("a block of cluster ", index, " ended with loads in flight");
+            }
+        }
+    }
+
+private:
+    struct Block {
+        Storage<Host> shared;
+        Meeting meeting;
+        std::map<Index, BarrierState> barriers;  // by offset
+
+        [[nodiscard]] std::byte* memory() const { return static_cast<std::byte*>(shared.data()); }
+    };
+
+    struct ThreadState {
+        std::array<WorkQueue, 3> queues;
+        /// What it has stored to shared memory, and not yet shown to the copy engine, lies between these.
+        Index unpublished_begin = INT32_MAX;
+        Index unpublished_end = 0;
+    };
+
+    int thread_index() override { return threads_.thread_index(); }
+    int block_index() override { return threads_.block_index(); }
+    std::byte* shared_memory() override { return blocks_[threads_.rank()].memory(); }
+
+    void sync_block(arch::Site site) override {
+        blocks_[threads_.rank()].meeting.attend(threads_, threads_.in_block(), site);
+    }
+    void sync_cluster(arch::Site site) override { meeting_.attend(threads_, threads_.count(), site); }
+    const void* gather(const void* mine, std::size_t bytes, arch::Site site) override {
+        return threads_.gather(mine, bytes, site);
+    }
+
+    void access(arch::Access kind, const void* address, int bytes, arch::Site site) override {
+        if (reinterpret_cast<std::intptr_t>(address) % bytes != 0)
+            threads_.fail_at(site, "makes a misaligned access of ", bytes, " bytes");
+        if (kind == arch::Access::shared_load) offset_of(address, bytes, site);
+        if (kind != arch::Access::shared_store) return;
+        const Index offset = offset_of(address, bytes, site);
+        state().unpublished_begin = smaller(state().unpublished_begin, offset);
+        state().unpublished_end = larger(state().unpublished_end, offset + bytes);
+    }
+
+    void copy_async(void* shared, const void* global, int bytes, arch::Site site) override {
+        access(arch::Access::shared_store, shared, bytes, site);
+        std::array<std::byte, vector_bytes> data{};
+        if (global != nullptr) {
+            access(arch::Access::global_load, global, bytes, site);
+            std::memcpy(data.data(), global, bytes);
+        }
+        std::memset(shared, poison, bytes);
+        queue(arch::Queue::copies).start([=] { std::memcpy(shared, data.data(), bytes); });
+    }
+    void commit(arch::Queue kind) override { queue(kind).commit(); }
+    void wait(arch::Queue kind, int pending_groups) override { queue(kind).wait(pending_groups); }
+
+    void init_barrier(arch::Barrier* barrier, int arrivals, arch::Site site) override {
+        blocks_[threads_.rank()].barriers.insert_or_assign(offset_of(barrier, sizeof(*barrier), site),
+                                                           BarrierState(arrivals));
+    }
+    void arrive_in_block(arch::Barrier* barrier, int rank, arch::Site site) override { arrive(barrier, rank, 0, site); }
+    void arrive_expecting(arch::Barrier* barrier, int bytes, arch::Site site) override {
+        arrive(barrier, threads_.rank(), bytes, site);
+    }
+    void wait_for_phase(arch::Barrier* barrier, unsigned parity, arch::Site site) override {
+        BarrierState& found = barrier_in(threads_.rank(), barrier, site);
+        threads_.wait_until(site, [&] { return found.has_ended(parity); });
+    }
+
+    void load_box(void* shared, const arch::TensorMap& map, const arch::BoxPlace& place, arch::Barrier* barrier,
+                  unsigned ranks, arch::Site site) override {
+        const std::vector<std::byte> image = checked_box(map, place, shared, site).load();
+        const Index offset = offset_of(shared, 0, site);
+        if (ranks == 0) ranks = 1U << threads_.rank();
+        for (int rank = 0; ranks >> rank != 0; ++rank) {
+            if ((ranks >> rank & 1U) == 0) continue;
+            BarrierState& counter = barrier_in(rank, barrier, site);
+            std::byte* target = blocks_[rank].memory() + offset;
+            std::fill_n(target, image.size(), std::byte{poison});
+            counter.count_load(static_cast<int>(image.size()), [=] { std::copy(image.begin(), image.end(), target); });
+        }
+    }
+
+    void store_box(const arch::TensorMap& map, const arch::BoxPlace& place, const void* shared,
+                   arch::Site site) override {
+        const Box box = checked_box(map, place, shared, site);
+        const Index offset = offset_of(shared, 0, site);
+        for (int thread = 0; thread < threads_.in_block(); ++thread) {
+            const ThreadState& other = states_[threads_.rank() * threads_.in_block() + thread];
+            if (other.unpublished_begin < offset + box.bytes() && offset < other.unpublished_end) {
+                threads_.fail_at(site, "stores a box that thread ", thread, " has written and not published");
+            }
+        }
+        const auto* image = static_cast<const std::byte*>(shared);
+        queue(arch::Queue::box_stores)
+            .start([this, box, image, site, at_first = std::vector(image, image + box.bytes())] {
+                if (!std::equal(at_first.begin(), at_first.end(), image))
+                    threads_.fail_at(site, "stores a box that changes on the way");
+                box.store(image);
+            });
+        commit(arch::Queue::box_stores);
+    }
+
+    void publish_stores() override {
+        state().unpublished_begin = INT32_MAX;
+        state().unpublished_end = 0;
+    }
+
+    void warpgroup_mma(const arch::WarpgroupCall& call, arch::Site site) override {
+        const auto lanes = arch::gather_from_warp(call, site);
+        if (thread_index() % warp_size != 0) return;
+        queue(arch::Queue::products)
+            .start(WarpgroupProduct(lanes, thread_index() / warp_size % 4,
+                                    {shared_memory(), static_cast<std::size_t>(shared_bytes_)}));
+    }
+
+    void arrive(arch::Barrier* barrier, int rank, int bytes, arch::Site site) {
+        if (!barrier_in(rank, barrier, site).arrive(bytes)) threads_.fail_at(site, "is one arrival too many");
+    }
+
+    BarrierState& barrier_in(int rank, const arch::Barrier* barrier, arch::Site site) {
+        if (rank >= threads_.blocks() || threads_.has_ended(rank))
+            threads_.fail_at(site, "addresses block ", rank, " of its cluster, which is not running");
+        const auto found = blocks_[rank].barriers.find(offset_of(barrier, sizeof(*barrier), site));
+        if (found == blocks_[rank].barriers.end()) threads_.fail_at(site, "uses a barrier that is not initialised");
+        return found->second;
+    }
+
+    Box checked_box(const arch::TensorMap& map, const arch::BoxPlace& place, const void* shared, arch::Site site) {
+        const Box box(map, place, static_cast<int>(offset_of(shared, 0, site)));
+        offset_of(shared, box.bytes(), site);
+        if (!box.is_aligned()) threads_.fail_at(site, "copies a misaligned box");
+        return box;
+    }
+
+    /// Throws unless all the bytes are in the block's shared memory.
+    Index offset_of(const void* shared, int bytes, arch::Site site) {
+        const Index offset = reinterpret_cast<std::intptr_t>(shared) - reinterpret_cast<std::intptr_t>(shared_memory());
+        if (offset < 0 || offset + bytes > shared_bytes_) {
+            threads_.fail_at(site, "accesses byte ", offset, " of ", shared_bytes_, " bytes of shared memory");
+        }
+        return offset;
+    }
+
+    ThreadState& state() { return states_[threads_.current()]; }
+    WorkQueue& queue(arch::Queue kind) { return state().queues.at(static_cast<std::size_t>(kind)); }
+
+    Threads threads_;
+    std::vector<ThreadState> states_;
+    std::vector<Block> blocks_;
+    Meeting meeting_;
+    int shared_bytes_;
+    arch::Hooks* outer_hooks_;
+};
+
+}  // namespace tilemat::detail::emulator

@@ -1,0 +1,181 @@
+// The tensor-core kernel for Hopper: the copy engine -> a ring of stages -> wgmma -> the copy engine.
+#pragma once
+
+#include "tilemat/kernels/warpgroup_mma_design.hpp"
+
+namespace tilemat::detail {
+
+/// Keyed on a Tile with its stages and cluster spelled out. Blocks stay, and take tile after tile. One
+/// thread of the last warpgroup starts all loads, and runs ahead into the next tile; the others multiply.
+template <class Problem, class FullTile>
+struct WarpgroupMmaKernel;
+
+template <class Problem, int M, int N, int K, int StageCount, int ClusterM, int ClusterN>
+struct WarpgroupMmaKernel<Problem, Tile<M, N, K, Stages<StageCount>, Cluster<ClusterM, ClusterN>>> {
+    static constexpr WarpgroupMmaDesign design{
+        {.m = M, .n = N, .k = K, .stages = StageCount, .cluster_m = ClusterM, .cluster_n = ClusterN},
+        input_kind<Problem>};
+    static constexpr KernelInfo info{
+        .engine = Engine::warpgroup_mma,
+        .tile = {.m = M, .n = N, .k = K, .stages = StageCount, .cluster_m = ClusterM, .cluster_n = ClusterN},
+        .threads = design.threads(),
+        .resident_blocks = 1,
+        .shared_bytes = design.shared_bytes(),
+        .alignment_a = vector_bytes,
+        .alignment_b = vector_bytes,
+        .capability = arch::hopper_capability};
+
+private:
+    static constexpr int cluster_blocks = ClusterM * ClusterN;
+    static constexpr int consumer_warps = 4 * design.consumers();
+    static constexpr int producer_registers = design.producer_registers();
+    static constexpr int consumer_registers = design.consumer_registers();
+    static constexpr int stage_bytes = design.stage_bytes();
+    static constexpr int offset_of_b = design.bytes_of(M);
+    static constexpr int barriers_offset = design.barriers_offset();
+    static constexpr bool swaps = design.swaps();
+
+    using TileA = BoxTile<typename Problem::Input, K, M, typename Problem::LayoutA>;
+    using TileB = BoxTile<typename Problem::Input, K, N, typename Problem::LayoutB>;
+    using StreamA = BoxStream<TileA, ClusterN>;
+    using StreamB = BoxStream<TileB, ClusterM>;
+    using Ring = StageRing<StageCount, cluster_blocks>;
+    using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
+                                  design.bands(), design.span(), (StageCount > 1)>;
+    using Results =
+        WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers()>;
+
+public:
+    /// The scheduler deals out the tiles of whole clusters.
+    struct Params : TiledProblem<Problem, M * ClusterM, N * ClusterN> {
+        MappedOperand a;
+        MappedOperand b;
+        MappedOperand c;
+        int steps;
+        int clusters;
+        bool stores_boxes = false;
+
+        template <class Executor>
+        Params(const Problem& whole, const Region& region, int multiprocessors, const Executor& executor)
+            : Params::TiledProblem(whole, region),
+              steps(static_cast<int>(ceil_div<Index>(whole.k.size(), K))),
+              clusters(static_cast<int>(
+                  smaller<Index>(this->tiles.count(), info.staying_blocks(multiprocessors) / cluster_blocks))) {
+            if (steps > 0) {
+                a = StreamA::map(whole.a.rows(whole.k), whole.batch, executor);
+                b = StreamB::map(whole.b.rows(whole.k), whole.batch, executor);
+            }
+            if constexpr (Results::has_boxes) {
+                stores_boxes = this->output_is_aligned && whole.is_plain() && can_be_mapped(whole.c, whole.batch);
+                if (stores_boxes) c = Results::map(this->problem, executor);
+            }
+        }
+
+        [[nodiscard]] Index blocks() const { return clusters * cluster_blocks; }
+    };
+
+    template <int Capability>
+    static TILEMAT_INLINE void run(const Params& params) {
+        const int warp = arch::warp_index();
+        if (arch::thread_index() == consumer_warps * warp_size && params.steps > 0) {
+            arch::prefetch_map(params.a.map);
+            arch::prefetch_map(params.b.map);
+        }
+        Ring ring(arch::shared_memory() + barriers_offset);
+        ring.initialise(consumer_warps);
+        arch::allow_next_kernel();
+        if (warp >= consumer_warps) {
+            if constexpr (consumer_warps > 4) arch::set_registers<producer_registers, false>();
+            if (warp == consumer_warps && arch::is_elected()) produce(params, ring);
+        } else {
+            if constexpr (consumer_warps > 4) arch::set_registers<consumer_registers, true>();
+            consume(params, ring, warp);
+        }
+    }
+
+private:
+    static TILEMAT_INLINE void produce(const Params& params, Ring& ring) {
+        // A row of the cluster shares A, and a column shares B. Ranks run down the columns.
+        const StreamA a(params.a, cluster_col(), (1U | 1U << ClusterM) << cluster_row());
+        const StreamB b(params.b, cluster_row(), 3U << cluster_col() * ClusterM);
+        for_each_tile(params, [&](const TilePlace& place) {
+            TILEMAT_NO_UNROLL
+            for (int step = 0; step < params.steps; ++step, ring.advance()) {
+                arch::Barrier* barrier = ring.claim(TileA::bytes + TileB::bytes);
+                a.send(tile_a(ring), place.entry, step * K, place.row, barrier);
+                b.send(tile_b(ring), place.entry, step * K, place.col, barrier);
+            }
+        });
+        ring.outlast_readers();
+    }
+
+    static TILEMAT_INLINE void consume(const Params& params, Ring& ring, int warp) {
+        Results results(params.problem, arch::shared_memory() + StageCount * stage_bytes, warp);
+        for_each_tile(params, [&](const TilePlace& place) {
+            Math math(warp);
+            TILEMAT_NO_UNROLL
+            for (int step = 0; step < params.steps; ++step, ring.advance()) {
+                const auto release = [&] {
+                    if (step >= Math::lag) ring.release(Math::lag);
+                };
+                ring.wait_until_full();
+                if constexpr (swaps) math.accumulate(tile_b(ring), tile_a(ring), release);
+                else math.accumulate(tile_a(ring), tile_b(ring), release);
+            }
+            math.finish();
+            if (Math::lag > 0 && params.steps > 0) ring.release(Math::lag);
+
+            if (!params.stores_boxes) results.store_rows(place, math.sums, params.output_is_aligned);
+            else if constexpr (Results::has_boxes) results.store_boxes(params.c, place, math.sums);
+        });
+        Results::finish_boxes();
+    }
+
+    /// The kernel may have started before the previous one ended, so it waits here, as late as it can.
+    template <class Action>
+    static TILEMAT_INLINE void for_each_tile(const Params& params, Action action) {
+        TILEMAT_NO_UNROLL
+        for (Index number = arch::block_index() / cluster_blocks; number < params.tiles.count();
+             number += params.clusters) {
+            const TilePlace whole = params.tiles[number];
+            if (number < params.clusters) arch::wait_for_previous_kernel();
+            action(TilePlace{whole.entry, whole.row + cluster_row() * M, whole.col + cluster_col() * N});
+        }
+    }
+
+    static TILEMAT_INLINE int cluster_row() { return arch::block_index() % ClusterM; }
+    static TILEMAT_INLINE int cluster_col() { return arch::block_index() / ClusterM % ClusterN; }
+    static TILEMAT_INLINE TileA tile_a(const Ring& ring) {
+        return TileA(arch::shared_memory() + ring.stage() * stage_bytes);
+    }
+    static TILEMAT_INLINE TileB tile_b(const Ring& ring) { return TileB(tile_a(ring).memory() + offset_of_b); }
+};
+
+/// Stands for `Kernel` on the same problem, after B has been repacked with its lines along K.
+template <class Kernel>
+struct AfterRepacking {
+    using Main = Kernel;
+    static constexpr KernelInfo info = [] {
+        KernelInfo changed = Kernel::info;
+        changed.repacks_b = true;
+        return changed;
+    }();
+};
+
+template <class P>
+using WithRepackedB = Problem<typename P::Input, typename P::LayoutA, ColMajor, typename P::Output,
+                              typename P::Operations, typename P::Epilogue>;
+
+/// The kernel that a tile with no fault stands for. It needs aligned inputs.
+template <class Problem, TileSpec Spec>
+struct WarpgroupMmaKernels {
+    static constexpr WarpgroupMmaDesign design{Spec, input_kind<Problem>};
+    using FullTile =
+        Tile<Spec.m, Spec.n, Spec.k, Stages<design.stages()>, Cluster<design.cluster_m(), design.cluster_n()>>;
+    using Aligned =
+        std::conditional_t<design.repacks(), AfterRepacking<WarpgroupMmaKernel<WithRepackedB<Problem>, FullTile>>,
+                           WarpgroupMmaKernel<Problem, FullTile>>;
+    using Unaligned = Aligned;
+};
+
+}  // namespace tilemat::detail
