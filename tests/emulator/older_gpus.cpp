@@ -11,6 +11,21 @@ TEST_CASE("the default kernels without cp.async") {
     check_default_kernels<double, RowMajor, RowMajor>(turing);
 }
 
+TEST_CASE("the tiles that a newer build leaves out are used by an older one") {
+    const HostMatrix<Half> a(4096, 4096);
+    HostMatrix<Half> c(4096, 4096);
+    const auto check = [&](const auto& exec, Engine engine) {
+        const Plan plan =
+            detail::explain_on<detail::Choices<>>(exec, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{});
+        CHECK((plan.engine == engine && plan.tile.m * plan.tile.n == 128 * 256));
+    };
+    const detail::DeviceInfo hopper = executor().device();
+    check(turing, Engine::cuda_cores);
+    check(detail::EmulatorExecutor<75>{hopper}, Engine::cuda_cores);
+    check(detail::EmulatorExecutor<80>{hopper}, Engine::warp_mma);
+    check_default_kernels<Half, RowMajor, RowMajor>(turing);
+}
+
 TEST_CASE("a tile that is too big only for this card throws, and writes nothing") {
     auto c = filled<float>(4, 4, 5);
     const auto a = filled<float>(4, 4, 1);

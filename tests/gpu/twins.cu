@@ -26,11 +26,11 @@ struct Maps {
 };
 
 /// An instruction is a struct with `run(lane, maps)`, and these.
-template <int Threads, int Blocks = 1>
+template <int Threads, int Blocks = 1, int BoxWidth = 0>
 struct Launched {
     static constexpr int threads = Threads;
     static constexpr int blocks = Blocks;
-    static constexpr int box_width = 0;
+    static constexpr int box_width = BoxWidth;
     using Element = unsigned;
 };
 
@@ -150,8 +150,7 @@ struct Wgmma : Launched<128> {
 
 /// Block 0 loads a box that hangs over two edges for both blocks. Block 1 stores it, and says when it is done.
 template <class T, int Width>
-struct CopyBox : Launched<32, 2> {
-    static constexpr int box_width = Width;
+struct CopyBox : Launched<32, 2, Width> {
     using Element = T;
 
     static TILEMAT_INLINE void run(Lane& lane, const Maps& maps) {

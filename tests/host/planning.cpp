@@ -47,7 +47,7 @@ TEST_CASE("large products get a large tile, and small ones a small tile") {
 TEST_CASE("a thin rim gets launches of its own, if that saves a wave") {
     CHECK(mentions(plan_for(4097, 4097, 4097), "from 4096 get a launch"));
     CHECK(mentions(plan_for(4224, 4100, 4096), "columns from 4096 get a launch"));
-    CHECK(mentions(plan_for<ColMajor>(4100, 4224, 4096), "rows from 4096 get a launch"));
+    CHECK(mentions(plan_for<ColMajor>(4100, 8448, 4096), "rows from 4096 get a launch"));
     CHECK_FALSE(mentions(plan_for(4095, 4095, 4095), "get a launch"));
     CHECK_FALSE(mentions(plan_for<RowMajor, Tile<128, 256, 8>>(4097, 4097, 4097), "get a launch"));
 }

@@ -2,6 +2,10 @@
 
 KERNEL_CASE("half in every layout") { check_type<Half>(3); }
 
+KERNEL_CASE("half on the CUDA cores") { check_row_major<Half, Half, CudaCores>(20); }
+
+ENGINE_CASE(WarpMma, "half on WarpMma") { check_layouts<Half, ColMajor, ColMajor, Half, WarpMma>(21); }
+
 KERNEL_CASE("half with odd strides and pointers") {
     check_exact<Half>({2, 4, 3}, Run<>{});
     check_exact<Half>({128, 128, 128, {0, 1}, {0, 1}, {0, 1}}, Run<>{});

@@ -68,17 +68,54 @@ constexpr auto asked_for(double speed) {
     }
 }
 
-/// An engine's kernels for the first `Count` of its tunings.
-template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t Count>
+template <int Capability, class... Kernels>
+constexpr Shortlist<Superseded<Kernels, Capability>...> superseded(const Shortlist<Kernels...>& list) {
+    std::size_t next = 0;
+    return {{Candidate{Superseded<Kernels, Capability>::info, list.candidates[next++].speed}...}};
+}
+
+/// An engine's kernels for its tunings from `First` up to `End`.
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t First = 0,
+          std::size_t End = Tunings.size()>
 constexpr auto tuned() {
-    if constexpr (Count == 0) {
+    if constexpr (First == End) {
         return Shortlist<>{};
     } else {
-        constexpr Tuning last = Tunings[Count - 1];
-        static_assert(Kernels<Problem, last.tile>::design.is_conflict_free(),
+        constexpr Tuning first = Tunings[First];
+        static_assert(Kernels<Problem, first.tile>::design.is_conflict_free(),
                       "tilemat: a shipped tuning has bank conflicts");
-        return tuned<Kernels, Problem, Tunings, Count - 1>() +
-               shortlist_of<Kernels<Problem, last.tile>, last.loads>(last.speed);
+        return shortlist_of<Kernels<Problem, first.tile>, first.loads>(first.speed) +
+               tuned<Kernels, Problem, Tunings, First + 1, End>();
+    }
+}
+
+/// Behind WarpgroupMma, the next engine gets only what the copy engine cannot read. For that it keeps
+/// the last half of its tunings.
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, bool IsBehindHopper>
+constexpr auto tuned_behind() {
+    constexpr std::size_t spare = IsBehindHopper ? Tunings.size() / 2 : 0;
+    return superseded<arch::hopper_capability>(tuned<Kernels, Problem, Tunings, 0, spare>()) +
+           tuned<Kernels, Problem, Tunings, spare>();
+}
+
+/// The library's own tiles for the engines that are allowed.
+template <class Problem, bool Warpgroups, bool Warps, bool Cores>
+constexpr auto tuned_for_engines() {
+    using Input = typename Problem::Input;
+    constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
+    constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
+    constexpr auto first =
+        tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, Warpgroups ? for_warpgroups.size() : 0>();
+    if constexpr (Warps) {
+        constexpr auto both = first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups>();
+        constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores : 0>();
+        // Most cards that have WarpMma are faster at double without it.
+        if constexpr (std::is_same_v<Input, double>) return both + last;
+        else return both + superseded<arch::mma_capability>(last);
+    } else if constexpr (Cores) {
+        return first + tuned_behind<CudaCoresKernels, Problem, for_cores, Warpgroups>();
+    } else {
+        return first;
     }
 }
 
@@ -89,12 +126,12 @@ constexpr auto shortlist() {
     constexpr bool warpgroup_mma = Chosen::template allows_warpgroup_mma<Input>;
     constexpr bool warp_mma = Chosen::template allows_warp_mma<Input>;
     constexpr bool cuda_cores = Chosen::template allows<CudaCores>;
-    constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
-    constexpr auto& for_warps = warp_mma_tunings<Input>;
-    constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
     if constexpr (Chosen::template has<Naive>) {
         return only<NaiveKernel<Problem>>();
     } else if constexpr (Chosen::has_tile) {
+        constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
+        constexpr auto& for_warps = warp_mma_tunings<Input>;
+        constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
         constexpr TileSpec written = spec_of(typename Chosen::UserTile{});
         constexpr TileSpec spec = IsMirrored ? written.mirrored() : written;
         return asked_for<WarpgroupMmaKernels, WarpgroupMmaDesign, Problem, spec, warpgroup_mma>(
@@ -102,10 +139,7 @@ constexpr auto shortlist() {
                asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>(for_warps[0].speed) +
                asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>(for_cores[0].speed);
     } else {
-        constexpr std::size_t core_count = warp_mma ? tunings_beside_tensor_cores : for_cores.size();
-        return tuned<WarpgroupMmaKernels, Problem, for_warpgroups, warpgroup_mma ? for_warpgroups.size() : 0>() +
-               tuned<WarpMmaKernels, Problem, for_warps, warp_mma ? for_warps.size() : 0>() +
-               tuned<CudaCoresKernels, Problem, for_cores, cuda_cores ? core_count : 0>();
+        return tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();
     }
 }
 

@@ -40,7 +40,8 @@ public:
         for (const Candidate& other : candidates_) {
             const TileShape& tile = other.kernel.tile;
             const bool is_alike = other.kernel.engine == plan.engine && tile.m * tile.n == plan.tile.m * plan.tile.n;
-            if (is_alike && obstacle_to(other.kernel, work_, device_) == Obstacle::none) continue;
+            const Obstacle obstacle = obstacle_to(other.kernel, work_, device_);
+            if (obstacle == Obstacle::superseded || (is_alike && obstacle == Obstacle::none)) continue;
             std::string reason = why_not(other);
             if (std::find(plan.reasons.begin(), plan.reasons.end(), reason) == plan.reasons.end())
                 plan.reasons.push_back(std::move(reason));

@@ -47,15 +47,18 @@ constexpr int built_for = 0;
 /// The most that a kernel's `capability` may be in this pass of the compiler.
 constexpr int built_up_to = TILEMAT_HAS_HOPPER ? built_for : smaller(built_for, arch::hopper_capability - 1);
 
-/// Host code cannot see what a kernel was built for. So one that was built for too old a GPU allows
-/// blocks of only one thread, which the runtime can tell us, and with which no launch can succeed.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::info.capability <= built_up_to ? Kernel::info.threads : 1,
+constexpr bool is_in_this_pass = Kernel::info.is_built_with(built_up_to);
+
+/// Host code cannot see what a kernel was built for. So one that is left out of a build allows blocks
+/// of only one thread, which the runtime can tell us, and with which no launch can succeed.
+template <class Kernel>
+__global__ void __launch_bounds__(is_in_this_pass<Kernel> ? Kernel::info.threads : 1,
                                   smaller(Kernel::info.resident_blocks,
                                           resident_threads / round_up(Kernel::info.threads, warp_size)))
     kernel_entry([[maybe_unused]] const TILEMAT_GRID_CONSTANT typename Kernel::Params params) {
 #ifdef __CUDA_ARCH__
-    if constexpr (Kernel::info.capability <= built_up_to) Kernel::template run<built_for>(params);
+    if constexpr (is_in_this_pass<Kernel>) Kernel::template run<built_for>(params);
 #endif
 }
 

@@ -17,8 +17,8 @@ inline constexpr auto warp_mma_tunings = [] {
     } else {
         constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for 16 bits.
         return std::array{tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 500 * scale),
-                          tuning<Tile<128, 128, k / 2, Stages<4>>>(Loads::wide, 440 * scale),
                           tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 250 * scale),
+                          tuning<Tile<128, 128, k / 2, Stages<4>>>(Loads::wide, 440 * scale),
                           tuning<Tile<64, 64, larger(k / 4, 16), Stages<3>>>(Loads::narrow, 80)};
     }
 }();

@@ -65,13 +65,14 @@ constexpr Index scratch_bytes_for(const KernelInfo& kernel, const Workload& work
     return kernel.repacks_b ? work.repacked_bytes : 0;
 }
 
-enum class Obstacle : std::uint8_t { none, gpu, binary, alignment, reach, shared_memory, scratch };
+enum class Obstacle : std::uint8_t { none, gpu, binary, superseded, alignment, reach, shared_memory, scratch };
 
 constexpr Obstacle obstacle_to(const KernelInfo& kernel, const Workload& work, const DeviceInfo& device) {
     const bool is_hoppers = kernel.capability == arch::hopper_capability;
     if (is_hoppers ? device.capability != kernel.capability : device.capability < kernel.capability)
         return Obstacle::gpu;
     if (kernel.capability >= device.binary_lacks) return Obstacle::binary;
+    if (kernel.superseded_at <= device.best_capability()) return Obstacle::superseded;
     if (kernel.alignment_a > work.alignment_a || kernel.alignment_b > work.alignment_b) return Obstacle::alignment;
     if (is_hoppers && !work.can_be_mapped) return Obstacle::reach;
     if (kernel.shared_bytes > device.shared_bytes) return Obstacle::shared_memory;
@@ -92,6 +93,7 @@ inline std::string describe_obstacle(const KernelInfo& kernel, const Workload& w
                         device.capability == arch::hopper_capability
                             ? "-gencode=arch=compute_90a,code=sm_90a (CUDA_ARCHITECTURES 90a in CMake)"
                             : join("-arch=sm_", device.capability));
+        case Obstacle::superseded: return join(engine, " has tiles that are only for other GPUs and builds");
         case Obstacle::alignment: {
             const bool is_a = kernel.alignment_a > work.alignment_a;
             return join(is_hoppers ? "WarpgroupMma cannot load the inputs" : "loads are narrow", ": the lines of ",

@@ -18,7 +18,7 @@ struct EmulatorExecutor {
 
     template <class Kernel>
     [[nodiscard]] static bool is_built() {
-        return Kernel::info.capability <= Capability;
+        return Kernel::info.is_built_with(Capability);
     }
 
     [[nodiscard]] static arch::TensorMap encode(const arch::Tensor& tensor) { return emulator::encode(tensor); }
@@ -30,11 +30,15 @@ struct EmulatorExecutor {
     }
 
     template <class Kernel>
-    void launch(const typename Kernel::Params& params, Index blocks) const {
-        constexpr int together = Kernel::info.cluster_blocks();
-        emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, together);
-        const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };
-        for (int index = 0; index < blocks / together; ++index) cluster.run(index, body);
+    void launch([[maybe_unused]] const typename Kernel::Params& params, [[maybe_unused]] Index blocks) const {
+        if constexpr (Kernel::info.is_built_with(Capability)) {
+            constexpr int together = Kernel::info.cluster_blocks();
+            emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, together);
+            const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };
+            for (int index = 0; index < blocks / together; ++index) cluster.run(index, body);
+        } else {
+            fail("a kernel that is not in this build was launched");
+        }
     }
 };
 

@@ -30,9 +30,13 @@ struct KernelInfo {
     /// The least compute capability, times ten, that the GPU must have and the program be built for.
     /// Hopper's stands for sm_90a, which no other GPU has.
     int capability = 0;
+    /// A build that has the kernels of this capability leaves this one out, which saves compile time.
+    int superseded_at = INT32_MAX;
     /// Whether B is first copied to scratch memory, with its lines along K.
     bool repacks_b = false;
 
+    /// Whether it is in code that has the instructions of `best` and all before it.
+    [[nodiscard]] constexpr bool is_built_with(int best) const { return capability <= best && best < superseded_at; }
     /// The rows and columns of C that one block, or one cluster, takes at a time.
     [[nodiscard]] constexpr int rows() const { return tile.m * larger(tile.cluster_m, 1); }
     [[nodiscard]] constexpr int cols() const { return tile.n * larger(tile.cluster_n, 1); }
@@ -41,6 +45,16 @@ struct KernelInfo {
     [[nodiscard]] constexpr int staying_blocks(int multiprocessors) const {
         return larger(multiprocessors / cluster_blocks(), 1) * cluster_blocks();
     }
+};
+
+/// `Kernel`, for use only where the kernels of `Capability` cannot run.
+template <class Kernel, int Capability>
+struct Superseded : Kernel {
+    static constexpr KernelInfo info = [] {
+        KernelInfo changed = Kernel::info;
+        changed.superseded_at = Capability;
+        return changed;
+    }();
 };
 
 /// The largest power of two, up to a vector, at which all lines of all entries start and end.
