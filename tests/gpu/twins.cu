@@ -64,8 +64,9 @@ template <class Instruction, class Element>
 bool twin_agrees(Element element) {
     constexpr int count = Instruction::threads * Instruction::blocks;
     HostMatrix<Lane> emulated(1, count);
+    constexpr std::size_t bytes = sizeof(Lane::in);
     for (int lane = 0; lane < count; ++lane) {
-        std::array<decltype(element()), sizeof(Lane::in) / (sizeof(element()))> values{};
+        std::array<decltype(element()), bytes / sizeof(element())> values{};
         std::generate(values.begin(), values.end(), element);
         std::memcpy(emulated(0, lane).in, values.data(), sizeof(values));
     }
@@ -131,10 +132,12 @@ struct Wgmma : Launched<128> {
         arch::sync_block();
         constexpr arch::WarpgroupForm form{64, AcrossK, AcrossK, true};
         detail::AccumulatorOf<T> sums[32] = {1, 2, 3};
-        const arch::RowsInRegisters rows{lane.in[3], lane.in[5], lane.in[7], lane.in[9]};
+        arch::RowsInRegisters rows{lane.in[3], lane.in[5], lane.in[7], lane.in[9]};
         // Neither starts where the swizzle does.
         const int shift = AcrossK ? 16 * Width : Width - 32;
         const arch::Descriptor b = arch::Descriptor(chunk(512), Width, 32 * Width) + shift;
+        for (auto& sum : sums) arch::pin(sum);
+        for (unsigned& word : rows.values) arch::pin(word);
         arch::begin_products();
         if constexpr (FromRegisters) arch::warpgroup_mma<T, form>(sums, rows, b);
         else arch::warpgroup_mma<T, form>(sums, arch::Descriptor(chunk(0), Width, 32 * Width) + shift, b);
