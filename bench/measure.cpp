@@ -5,6 +5,8 @@
 #include <cmath>
 #include <iostream>
 #include <memory>
+#include <numeric>
+#include <random>
 
 #include "cublas.hpp"
 #include "workspace.hpp"
@@ -67,7 +69,7 @@ public:
     }
 
     /// Too few calls to fill the stream's queue, so that none waits for the GPU.
-    double host_seconds(const Contender& contender, const Shape& shape, const Buffers& buffers) const {
+    [[nodiscard]] double host_seconds(const Contender& contender, const Shape& shape, const Buffers& buffers) const {
         std::vector<double> times(static_cast<std::size_t>(std::clamp(0.02 / estimate_, 3.0, 200.0)));
         for (double& time : times) {
             const auto start = std::chrono::steady_clock::now();
@@ -93,14 +95,18 @@ private:
     double estimate_ = 1;
 };
 
-/// The contenders take turns, so that all meet the same clocks and the same heat. Each turn starts
-/// untimed, so that a contender runs at the power that it draws and not at its neighbour's.
+/// The contenders take turns, so that all meet the same heat. The GPU's clock follows the power that was
+/// drawn over about the last 0.1 s, so each turn starts untimed, and the order changes every round.
 std::vector<double> race(std::vector<Replay>& replays, double seconds, int round_count) {
     std::vector<std::vector<double>> samples(replays.size());
     const double turn = seconds / round_count;
+    std::vector<std::size_t> order(replays.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::mt19937 generator(1);
     for (int round = 0; round < round_count; ++round) {
         std::cerr << '.';
-        for (std::size_t i = 0; i < replays.size(); ++i) {
+        std::shuffle(order.begin(), order.end(), generator);
+        for (const std::size_t i : order) {
             const double shortest = replays[i].replay_seconds();
             if (round >= fewest_rounds && shortest * round > 2 * seconds) continue;
             if (shortest < turn) replays[i].seconds_each(turn / 3);

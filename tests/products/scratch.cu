@@ -8,6 +8,7 @@ using Insisting = detail::Choices<WarpgroupMma, Tile<64, 64, 32>>;
 
 /// The target, with no memory to spare.
 struct FullGpu : Executor {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method, readability-convert-member-functions-to-static)
     [[nodiscard]] auto borrow(Index /*bytes*/) const { return Executor::borrow(on_gpu ? Index{1} << 44 : 0); }
 };
 

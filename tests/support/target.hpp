@@ -32,10 +32,12 @@ using detail::convert;
 using Target = Device;
 using Executor = detail::GpuExecutor;
 inline Executor executor() { return Executor(nullptr); }
+inline detail::DeviceInfo target_device() { return Executor::device(); }
 #else
 using Target = Host;
 using Executor = detail::EmulatorExecutor<90>;
 inline Executor executor() { return {}; }
+inline detail::DeviceInfo target_device() { return executor().device(); }
 #endif
 
 inline constexpr bool on_gpu = std::is_same_v<Target, Device>;
@@ -43,14 +45,14 @@ inline constexpr bool on_gpu = std::is_same_v<Target, Device>;
 template <class Engine>
 bool target_has() {
     if (on_gpu && !has_gpu()) return false;
-    const int capability = executor().device().capability;
+    const int capability = target_device().capability;
     return std::is_same_v<Engine, WarpgroupMma> ? capability == 90
                                                 : !std::is_same_v<Engine, WarpMma> || capability >= 80;
 }
 
 /// The target as if it had one multiprocessor and tiny grids, so that small products meet both limits.
 struct LesserGpu : Executor {
-    // NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+    // NOLINTNEXTLINE(readability-convert-member-functions-to-static, bugprone-derived-method-shadowing-base-method)
     [[nodiscard]] detail::DeviceInfo device() const {
         detail::DeviceInfo lesser = Executor::device();
         lesser.multiprocessors = 1;

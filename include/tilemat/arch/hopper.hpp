@@ -36,13 +36,18 @@ TILEMAT_INLINE void sync_cluster([[maybe_unused]] Site site = Site()) {
         "fence.mbarrier_init.release.cluster; barrier.cluster.arrive.relaxed; barrier.cluster.wait;" :: : "memory");
 }
 
+/// ptxas cannot move registers between warpgroups in debug builds or in relocatable code.
+#if defined(__CUDACC_DEBUG__) || defined(__CUDACC_RDC__)
+constexpr bool moves_registers = false;
+#else
+constexpr bool moves_registers = true;
+#endif
+
 /// A whole warpgroup gives up all but `Count` registers a thread, or takes up what others gave.
 template <int Count, bool Grows>
 TILEMAT_INLINE void set_registers() {
-#ifndef __CUDACC_DEBUG__  // where functions are not inlined, and ptxas would refuse
-    if constexpr (Grows) TILEMAT_ON_HOPPER(void(), "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
-    else TILEMAT_ON_HOPPER(void(), "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
-#endif
+    if constexpr (moves_registers && Grows) TILEMAT_ON_HOPPER(void(), "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+    if constexpr (moves_registers && !Grows) TILEMAT_ON_HOPPER(void(), "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
 /// A kernel that may start before the stream's previous one ends calls this before it touches global memory.

@@ -23,7 +23,7 @@ struct Descriptor {
         const std::uint64_t swizzle = width == 32 ? 3 : 128 / width;
         bits = (shared_address(first) % (1U << 18U) / vector_bytes | static_cast<unsigned>(panel_bytes / vector_bytes)
                                                                          << 16U) |
-               std::uint64_t(8 * width / vector_bytes) << 32U | swizzle << 62U;
+               static_cast<std::uint64_t>(8 * width / vector_bytes) << 32U | swizzle << 62U;
     }
 
     [[nodiscard]] TILEMAT_INLINE Descriptor operator+(int bytes) const {
@@ -213,7 +213,7 @@ TILEMAT_INLINE void wait_for_products([[maybe_unused]] Site site = Site()) {
 template <class Word>
 TILEMAT_INLINE void pin([[maybe_unused]] Word& word) {
     if constexpr (std::is_integral_v<Word>) TILEMAT_ON_HOPPER(void(), "" : "+r"(word)::"memory");
-    else TILEMAT_ON_HOPPER(void(), "" : "+f"(word)::"memory");
+    if constexpr (std::is_floating_point_v<Word>) TILEMAT_ON_HOPPER(void(), "" : "+f"(word)::"memory");
 }
 
 }  // namespace tilemat::detail::arch

@@ -1,97 +1,99 @@
 // From the sums of wgmma to C. Each warp works alone, a patch at a time, through buffers of its own.
 #pragma once
 
-#include "tilemat/arch/store_matrices.hpp"
 #include "tilemat/block/box_stream.hpp"
 #include "tilemat/block/epilogue.hpp"
+#include "tilemat/block/patch.hpp"
 
 namespace tilemat::detail {
 
-/// A patch is a warp's 16 values of x, by at most 128 bytes of y.
-inline constexpr int patch_bytes = 16 * 128;
-
-/// A warp has sums for 16 of x in each of `Bands` bands, and for all `Length` of y. x is the row of C and y
-/// the column, unless it `Swaps`. A lane has r and r + 8 of x, or 2·r and 2·r + 1 if it `Interleaves`.
+/// A warp has sums for 16 of x in each of `Bands` bands, and for all `Length` of y; see Patch.
 ///
-/// Results go out through the copy engine, while the warp goes on to its next tile. Where that cannot
-/// be, since C is read or is not aligned, the warp finishes them row by row as the other kernels do.
-template <class Problem, int Bands, int Length, bool Swaps, bool Interleaves, int Buffers>
+/// Results go out through the copy engine. All blocks finish a tile together, and memory cannot take so
+/// much at once, so patches wait in `SpareRegisters` and leave during the next tile. Where C is read or is
+/// not aligned, the warp instead finishes it row by row, as the other kernels do.
+template <class Problem, int Bands, int Length, bool Swaps, bool Interleaves, int Buffers, int SpareRegisters>
 class WarpEpilogue {
-    using Sum = typename Problem::Accumulator;
-    using Output = typename Problem::Output;
-    using Sums = Sum[Bands][Length / 2];
-    static_assert(Interleaves || !Swaps, "a lane must have neighbours in a row of C");
+public:
+    static constexpr bool has_boxes = 8 % sizeof(typename Problem::Output) == 0 && std::is_trivially_copyable_v<typename Problem::Output>;
 
-    template <class T>
-    static constexpr int span = power_of_two_in(Length, 128 / size_of<T>);
-    template <class T>
-    using Patch = BoxTile<T, Swaps ? span<T> : 16, Swaps ? 16 : span<T>, RowMajor>;
+private:
+    using Sum = typename Problem::Accumulator;
+    using Sums = Sum[Bands][Length / 2];
+    using Output = std::conditional_t<has_boxes, typename Problem::Output, Sum>;
+    using Finished = Patch<Output, Length, Swaps, Interleaves>;
+    using Unfinished = Patch<Sum, Length, Swaps, Interleaves>;
+    static constexpr int patches = Bands * Length / Finished::span;
+    static constexpr int held = has_boxes ? smaller(patches - 1, SpareRegisters / Finished::registers) : 0;
 
 public:
-    static constexpr bool has_boxes = 8 % sizeof(Output) == 0 && std::is_trivially_copyable_v<Output>;
-
     template <class Executor>
     static MappedOperand map(const Problem& problem, const Executor& executor) {
-        return {problem.c, problem.batch, Patch<Output>::boxes().width(), Patch<Output>::rows, executor};
+        return {problem.c, problem.batch, Finished::Shared::boxes().width(), Finished::Shared::rows, executor};
     }
 
-    TILEMAT_INLINE WarpEpilogue(const Problem& problem, std::byte* buffers, int warp)
+    TILEMAT_INLINE WarpEpilogue(const Problem& problem, const MappedOperand& c, std::byte* buffers, int warp, int steps)
         : problem_(problem),
+          c_(c),
           buffers_(buffers + warp * Buffers * patch_bytes),
-          first_x_(warp / 4 * Bands * arch::warpgroup_rows + warp % 4 * 16) {}
+          first_x_(warp / 4 * Bands * arch::warpgroup_rows + warp % 4 * 16),
+          interval_(larger(steps / (held + 1), 1)) {}
 
-    TILEMAT_INLINE void store_boxes(const MappedOperand& c, const TilePlace& tile, const Sums& sums) {
+    TILEMAT_INLINE void store_boxes(const TilePlace& tile, const Sums& sums) {
+        send_all_held();
+        tile_ = tile;
         TILEMAT_UNROLL
-        for (int band = 0; band < Bands; ++band) {
-            TILEMAT_UNROLL
-            for (int y = 0; y < Length; y += span<Output>) {
-                const Patch<Output> patch(buffers_ + next_buffer_ * patch_bytes);
-                next_buffer_ = next_buffer_ + 1 == Buffers ? 0 : next_buffer_ + 1;
-                const TilePlace place = place_of(tile, band, y);
-                if (arch::is_elected()) arch::wait_for_box_stores<Buffers - 1>();
-                arch::sync_warp();
-                fill(patch, &sums[band][y / 2], results_at(place));
-                arch::publish_stores();
-                arch::sync_warp();
-                if (arch::is_elected())
-                    arch::store_box(c.map, c.place<RowMajor>(place.entry, place.row, place.col), patch.memory());
-            }
+        for (int i = 0; i < patches; ++i) {
+            const Finished patch(sums_of<Finished>(sums, i), results_at(place_of<Finished>(tile, i)));
+            if (i < patches - held) send(i, [&](const auto& shared) { patch.store(shared); });
+            else held_[i - (patches - held)] = patch;
         }
+        waiting_ = held;
+    }
+
+    /// The main loop calls this once a step.
+    TILEMAT_INLINE void trickle(int step) {
+        if (held > 0 && waiting_ > 0 && step + 1 == (held + 1 - waiting_) * interval_) send_held();
     }
 
     /// Shared memory must not be given up before the copy engine has read it.
-    static TILEMAT_INLINE void finish_boxes() {
+    TILEMAT_INLINE void finish() {
+        send_all_held();
         if (arch::is_elected()) arch::wait_for_box_stores<0>();
     }
 
-    TILEMAT_INLINE void store_rows(const TilePlace& tile, const Sums& sums, bool is_aligned) const {
-        constexpr int patches = Length / span<Sum>;
-        const Patch<Sum> patch(buffers_);
+    TILEMAT_INLINE void store_rows(const TilePlace& tile, const Sums& sums, bool is_aligned) {
+        constexpr int turns = Bands * Length / Unfinished::span;
+        const typename Unfinished::Shared shared(buffers_);
         TILEMAT_NO_UNROLL
-        for (int turn = 0; turn < Bands * patches; ++turn) {
+        for (int turn = 0; turn < turns; ++turn) {
             TILEMAT_UNROLL
-            for (int i = 0; i < Bands * patches; ++i) {
+            for (int i = 0; i < turns; ++i) {
                 if (i != turn) continue;  // registers cannot be indexed at run time
-                fill(patch, &sums[i / patches][i % patches * span<Sum> / 2],
-                     [&](Sum sum, int, int) { return problem_.scaling.early(sum); });
+                Unfinished(sums_of<Unfinished>(sums, i), [&](Sum sum, int, int) { return problem_.scaling.early(sum); }).store(shared);
             }
             arch::sync_warp();
-            const TilePlace place = place_of(tile, turn / patches, turn % patches * span<Sum>);
-            write_slab<warp_size>(
-                problem_, place.entry, patch, lane(), [&](int line) { return place.row + line; }, place.col,
-                is_aligned);
+            const TilePlace place = place_of<Unfinished>(tile, turn);
+            const auto row_of = [&](int line) { return place.row + line; };
+            write_slab<warp_size>(problem_, place.entry, shared, arch::thread_index() % warp_size, row_of, place.col, is_aligned);
             arch::sync_warp();
         }
+        // None is held on this path. Saying so frees their registers for the loop above.
+        TILEMAT_UNROLL
+        for (Finished& patch : held_) patch = {};
     }
 
 private:
-    static TILEMAT_INLINE int lane() { return arch::thread_index() % warp_size; }
-    static TILEMAT_INLINE Coordinate x_of(int r, int i) {
-        return Interleaves ? Coordinate{2 * r, i} : Coordinate{r, 8 * i};
+    /// Patches are numbered along y, a band after another.
+    template <class AnyPatch>
+    static TILEMAT_INLINE const Sum* sums_of(const Sums& sums, int number) {
+        return &sums[number * AnyPatch::span / Length][number * AnyPatch::span % Length / 2];
     }
 
-    [[nodiscard]] TILEMAT_INLINE TilePlace place_of(const TilePlace& tile, int band, int y) const {
-        const int x = first_x_ + band * arch::warpgroup_rows;
+    template <class AnyPatch>
+    [[nodiscard]] TILEMAT_INLINE TilePlace place_of(const TilePlace& tile, unsigned number) const {
+        const int x = first_x_ + static_cast<int>(number * AnyPatch::span / Length) * arch::warpgroup_rows;
+        const int y = static_cast<int>(number * AnyPatch::span % Length);
         return {tile.entry, tile.row + (Swaps ? y : x), tile.col + (Swaps ? x : y)};
     }
 
@@ -101,41 +103,47 @@ private:
         const auto cols = static_cast<int>(problem_.n() - place.col);
         return [this, place, rows, cols](Sum sum, int row, int col) {
             const bool is_wanted = std::is_same_v<typename Problem::Epilogue, NoEpilogue> || (row < rows && col < cols);
-            return is_wanted ? problem_.plain_result(problem_.scaling.early(sum), place.row + row, place.col + col)
-                             : Output{};
+            return is_wanted ? problem_.plain_result(problem_.scaling.early(sum), place.row + row, place.col + col) : Output{};
         };
     }
 
-    /// A lane's sums are 2 x 2 in each 16 x 8. They are stored as two pairs of neighbours in a row.
-    template <class Shared, class Function>
-    static TILEMAT_INLINE void fill(const Shared& patch, const Sum* sums, Function value_of) {
-        using T = typename Shared::value_type;
-        TILEMAT_UNROLL
-        for (int y = 0; y < span<T>; y += 16) {
-            Pack<T, 2> pairs[4];
+    template <class Fill>
+    TILEMAT_INLINE void send(int number, Fill fill) {
+        const typename Finished::Shared shared(buffers_ + next_buffer_ * patch_bytes);
+        next_buffer_ = next_buffer_ + 1 == Buffers ? 0 : next_buffer_ + 1;
+        if (arch::is_elected()) arch::wait_for_box_stores<Buffers - 1>();
+        arch::sync_warp();
+        fill(shared);
+        arch::publish_stores();
+        arch::sync_warp();
+        const TilePlace place = place_of<Finished>(tile_, number);
+        if (arch::is_elected()) arch::store_box(c_.map, c_.place<RowMajor>(place.entry, place.row, place.col), shared.memory());
+    }
+
+    TILEMAT_INLINE void send_held() {
+        send(patches - waiting_, [&](const auto& shared) {
             TILEMAT_UNROLL
-            for (int p = 0; p < 4; ++p) {
-                const Coordinate x = x_of(lane() / 4, Swaps ? 0 : p % 2);
-                const Coordinate own_y{lane() % 4 * 2, y + p / 2 * 8 + (Swaps ? p % 2 : 0)};
-                const Coordinate row = Swaps ? own_y : x;
-                const Coordinate col = Swaps ? x : own_y;
-                const Sum* first = sums + y / 2 + p / 2 * 4 + p % 2 * (Swaps ? 1 : 2);
-                pairs[p] = {value_of(first[0], row, col), value_of(first[Swaps ? 2 : 1], row, col + 1)};
-                if constexpr (sizeof(T) != 2 || Swaps)
-                    arch::store(arch::Access::shared_store, patch.address(row, col), pairs[p], arch::Site());
+            for (int i = 0; i < held; ++i) {
+                if (i == held - waiting_) held_[i].store(shared);
             }
-            if constexpr (sizeof(T) == 2 && !Swaps) {
-                Pack<unsigned, 4> words;
-                memcpy(&words, pairs, sizeof(words));
-                arch::store_matrices(patch.address({x_of(lane() % 8, lane() / 8 % 2), 0}, {lane() / 16 * 8, y}), words);
-            }
-        }
+        });
+        --waiting_;
+    }
+
+    TILEMAT_INLINE void send_all_held() {
+        TILEMAT_NO_UNROLL
+        while (held > 0 && waiting_ > 0) send_held();
     }
 
     const Problem& problem_;
+    const MappedOperand& c_;
     std::byte* buffers_;
     int first_x_;
+    int interval_;  // the steps between two held patches
     int next_buffer_ = 0;
+    int waiting_ = 0;
+    TilePlace tile_ = {};  // that they belong to
+    Finished held_[larger(held, 1)];
 };
 
 }  // namespace tilemat::detail

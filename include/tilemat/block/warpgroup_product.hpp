@@ -5,10 +5,6 @@
 #include "tilemat/block/box_tile.hpp"
 #include "tilemat/block/strip_map.hpp"
 
-#ifndef TILEMAT_LAGS
-#define TILEMAT_LAGS true
-#endif
-
 namespace tilemat::detail {
 
 /// Which lane reads what when a warp takes 16 rows into registers from a tile whose lines run across K.
@@ -50,7 +46,7 @@ class WarpgroupProduct {
 public:
     static constexpr bool uses_registers = left_across_k && sizeof(T) != 2;
     /// The steps that are still running when `accumulate` returns, until the next or `finish` does.
-    static constexpr int lag = TILEMAT_LAGS && MayLag && !uses_registers && !is_fp8<T> ? 1 : 0;
+    static constexpr int lag = MayLag && !uses_registers && !is_fp8<T> ? 1 : 0;
 
     Sum sums[Bands][Right::cols / 2] = {};
 

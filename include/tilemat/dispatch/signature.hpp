@@ -96,6 +96,12 @@ struct TileRules {
                   "tilemat: WarpgroupMma adds 8-bit floats into float after each step, so a Tile's K is at most 128");
 };
 
+/// Not std::is_invocable, which clang answers for the host alone.
+template <class Function, class T>
+constexpr bool is_epilogue() {
+    return std::is_same_v<Function, NoEpilogue> || requires(Function f, T value) { f(value, Index{}, Index{}); };
+}
+
 template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr CallFault call_fault() {
     constexpr bool is_emulated = Chosen::template has<Emulated>;
@@ -111,11 +117,8 @@ constexpr CallFault call_fault() {
     if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>)
         return CallFault::mixed_spaces;
     if (is_emulated && !is_host<SpaceOf<A>>) return CallFault::emulated_on_device;
-    if constexpr (!std::is_same_v<Epilogue, NoEpilogue>) {
-        if (!std::is_invocable_v<Epilogue&, AccumulatorOf<ValueOf<A>>, Index, Index>)
-            return CallFault::epilogue_arguments;
-        if (!is_host<SpaceOf<A>> && !std::is_class_v<Epilogue>) return CallFault::epilogue_pointer;
-    }
+    if (!is_epilogue<Epilogue, AccumulatorOf<ValueOf<A>>>()) return CallFault::epilogue_arguments;
+    if (!is_host<SpaceOf<A>> && !std::is_class_v<Epilogue>) return CallFault::epilogue_pointer;
     if constexpr (is_emulated || !is_host<SpaceOf<A>>) {
         if (!Complete<ExecutorOf<Chosen>>) return is_emulated ? CallFault::no_emulator : CallFault::no_nvcc;
     }

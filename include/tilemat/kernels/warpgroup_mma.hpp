@@ -43,7 +43,7 @@ private:
     using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
                                   design.bands(), design.span(), (StageCount > 1)>;
     using Results =
-        WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers()>;
+        WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers(), design.spare_registers()>;
 
 public:
     /// The scheduler deals out the tiles of whole clusters.
@@ -110,7 +110,7 @@ private:
     }
 
     static TILEMAT_INLINE void consume(const Params& params, Ring& ring, int warp) {
-        Results results(params.problem, arch::shared_memory() + StageCount * stage_bytes, warp);
+        Results results(params.problem, params.c, arch::shared_memory() + StageCount * stage_bytes, warp, params.steps);
         for_each_tile(params, [&](const TilePlace& place) {
             Math math(warp);
             TILEMAT_NO_UNROLL
@@ -121,14 +121,15 @@ private:
                 ring.wait_until_full();
                 if constexpr (swaps) math.accumulate(tile_b(ring), tile_a(ring), release);
                 else math.accumulate(tile_a(ring), tile_b(ring), release);
+                results.trickle(step);
             }
             math.finish();
             if (Math::lag > 0 && params.steps > 0) ring.release(Math::lag);
 
             if (!params.stores_boxes) results.store_rows(place, math.sums, params.output_is_aligned);
-            else if constexpr (Results::has_boxes) results.store_boxes(params.c, place, math.sums);
+            else if constexpr (Results::has_boxes) results.store_boxes(place, math.sums);
         });
-        Results::finish_boxes();
+        results.finish();
     }
 
     /// The kernel may have started before the previous one ended, so it waits here, as late as it can.

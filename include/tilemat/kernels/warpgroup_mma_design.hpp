@@ -39,6 +39,12 @@ struct WarpgroupMmaDesign {
     /// The N of one instruction: all of it, unless partial sums of that many would not fit.
     [[nodiscard]] constexpr int span() const { return is_fp8() && !fits_registers(right()) ? right() / 2 : right(); }
 
+    /// For results that wait to be stored, after an allowance for storing them.
+    [[nodiscard]] constexpr int spare_registers() const {
+        const int allowance = uses_registers() ? 32 : 16;
+        return arch::moves_registers ? larger(registers_left(span()) - allowance, 0) : 0;
+    }
+
     [[nodiscard]] constexpr int cluster_m() const { return tile.cluster_m == unset ? 1 : tile.cluster_m; }
     [[nodiscard]] constexpr int cluster_n() const { return tile.cluster_n == unset ? 1 : tile.cluster_n; }
 
@@ -85,12 +91,14 @@ private:
         return Index{stages()} * (stage_bytes() + barrier_bytes_per_stage);
     }
 
-    [[nodiscard]] constexpr bool fits_registers(int columns) const {
+    /// What a consumer has left, with instructions of so many `columns`.
+    [[nodiscard]] constexpr int registers_left(int columns) const {
         constexpr int for_addresses = 24;
         const int rows_of_band = uses_registers() ? tile.k * input.size / 8 : 0;
         const int in_flight = is_fp8() ? columns / 2 + rows_of_band : bands() * rows_of_band;
-        return bands() * right() / 2 + in_flight + for_addresses <= consumer_registers();
+        return consumer_registers() - bands() * right() / 2 - in_flight - for_addresses;
     }
+    [[nodiscard]] constexpr bool fits_registers(int columns) const { return registers_left(columns) >= 0; }
 };
 
 }  // namespace tilemat::detail
