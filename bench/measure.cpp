@@ -16,8 +16,15 @@ namespace {
 
 using tilemat::detail::check_cuda;
 
-constexpr int rounds = 15;
+constexpr int most_rounds = 15;
 constexpr int fewest_rounds = 3;
+
+/// The GPU's clock follows the power that was drawn over about the last 0.1 s. So turns of 0.2 s, whose first
+/// half is untimed, give each contender the clock that it can sustain. With no time for that, all share one.
+int rounds_in(double seconds) {
+    const auto long_turns = static_cast<int>(seconds / 0.2 + 1e-6);
+    return long_turns < fewest_rounds ? most_rounds : std::min(long_turns, most_rounds);
+}
 
 double median(std::vector<double> times) {
     std::sort(times.begin(), times.end());
@@ -95,8 +102,7 @@ private:
     double estimate_ = 1;
 };
 
-/// The contenders take turns, so that all meet the same heat. The GPU's clock follows the power that was
-/// drawn over about the last 0.1 s, so each turn starts untimed, and the order changes every round.
+/// The contenders take turns, in a new order every round, so that all meet the same heat.
 std::vector<double> race(std::vector<Replay>& replays, double seconds, int round_count) {
     std::vector<std::vector<double>> samples(replays.size());
     const double turn = seconds / round_count;
@@ -109,8 +115,8 @@ std::vector<double> race(std::vector<Replay>& replays, double seconds, int round
         for (const std::size_t i : order) {
             const double shortest = replays[i].replay_seconds();
             if (round >= fewest_rounds && shortest * round > 2 * seconds) continue;
-            if (shortest < turn) replays[i].seconds_each(turn / 3);
-            samples[i].push_back(replays[i].seconds_each(turn * 2 / 3));
+            if (shortest < turn) replays[i].seconds_each(turn / 2);
+            samples[i].push_back(replays[i].seconds_each(turn / 2));
         }
     }
     std::vector<double> medians(samples.size());
@@ -155,7 +161,7 @@ std::vector<Measurement> measure(const Task& task, std::vector<Contender> conten
         replays.back().seconds_each(2 * seconds);
     }
 
-    const std::vector<double> times = race(replays, seconds, rounds);
+    const std::vector<double> times = race(replays, seconds, rounds_in(seconds));
     std::vector<Measurement> measurements;
     for (std::size_t i = 0; i < contenders.size(); ++i) {
         const double host_seconds = replays[i].host_seconds(contenders[i], task.shape, workspace.sets().front());

@@ -107,9 +107,10 @@ struct StoreMatrices : Launched<32> {
     }
 };
 
-struct PickBytes : Launched<32> {
+struct Permute : Launched<32> {
     static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
         lane.out[0] = arch::pick_bytes(lane.in[0], lane.in[1], lane.in[2] & 0x7777U);
+        lane.out[1] = arch::trade_with_neighbour(lane.in[3]);
     }
 };
 
@@ -192,10 +193,10 @@ auto random_integers(int largest) {
 
 }  // namespace
 
-ENGINE_CASE(WarpMma, "ldmatrix and prmt") {
+ENGINE_CASE(WarpMma, "ldmatrix, prmt and shfl") {
     CHECK(twin_agrees<LoadMatrices<false>>(random_bits(1)));
     CHECK(twin_agrees<LoadMatrices<true>>(random_bits(2)));
-    CHECK(twin_agrees<PickBytes>(random_bits(3)));
+    CHECK(twin_agrees<Permute>(random_bits(3)));
 }
 
 ENGINE_CASE_TEMPLATE(WarpMma, "mma.sync", T, Half, Bf16, float, std::int8_t, double) {

@@ -33,7 +33,8 @@ struct Promises {
     static void check_edges() {
         // NaN in other rows and beyond K stays there, and padding makes none of an infinity.
         const auto a = generated<Bf16>(40, 48, [](Index i, Index k) {
-            return i > 1 || k >= 40 ? NAN : i == 0 ? 1 : INFINITY;
+            if (i > 1 || k >= 40) return NAN;
+            return i == 0 ? 1 : INFINITY;
         });
         TargetMatrix<float> c(40, 40);
         Runner{}(a.block(0, 0, 40, 40), filled<Bf16>(40, 40, 1), c);

@@ -11,7 +11,7 @@ void check_choice(unsigned seed) {
     check({257, 131, 67});
     check({80, 112, 208});
     std::mt19937 generator(seed);
-    for (int i = 0; i < (on_gpu ? 12 : 3); ++i) check(random_case(generator, on_gpu ? 300 : 90));
+    for (int i = 0; i < random_cases(12, 3); ++i) check(random_case(generator, on_gpu ? 300 : 90));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ void check_tile(unsigned seed) {
     check(on_gpu ? Case{257, 131, 67} : Case{57, 31, 67});
     check({80, 112, 144});
     std::mt19937 generator(seed);
-    for (int i = 0; i < (on_gpu ? 12 : 2); ++i) check(random_case(generator, on_gpu ? 300 : 70));
+    for (int i = 0; i < random_cases(12, 2); ++i) check(random_case(generator, on_gpu ? 300 : 70));
 }
 
 }  // namespace
@@ -30,4 +30,14 @@ ENGINE_CASE_TEMPLATE(WarpMma, "WarpMma gives an epilogue the user's row and colu
     Run<WarpMma, Tile<32, 32, 32>>{}(filled<std::int8_t, ColMajor>(48, 32, -128), filled<std::int8_t>(32, 80, 127), c,
                                      {}, Coordinates{});
     CHECK(count_wrong(c, [](Index i, Index j) { return i * 1000 + j - 32 * 128 * 127; }) == 0);
+}
+
+ENGINE_CASE(WarpMma, "lanes trade narrow results on their way to C") {
+    // Whole tiles and ragged ones, with guard cells round them.
+    const Case test{.m = 48, .n = 80, .k = 32, .c = {16, 16}};
+    check_exact<std::int8_t>(test, Run<WarpMma, Tile<32, 64, 32>>{});
+
+    TargetMatrix<std::int16_t> c(32, 64);
+    Run<WarpMma, Tile<32, 32, 16>>{}(filled<Half>(32, 16, 1), filled<Half>(16, 64, 1), c, {.alpha = 2}, Coordinates{});
+    CHECK(count_wrong(c, [](Index i, Index j) { return i * 1000 + j + 32; }) == 0);
 }

@@ -3,19 +3,25 @@
 
 namespace {
 
-/// On one multiprocessor, so that a block takes several tiles, and its ring goes round between them.
+/// So that a block takes several tiles, and its ring goes round between them.
+template <class Choice>
+struct OnOneMultiprocessor {
+    template <class A, class B, class C>
+    void operator()(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options) const {
+        detail::multiply_on<detail::Choices<WarpgroupMma, Tf32, Choice>>(LesserGpu{executor()}, a, b, c, options,
+                                                                         detail::NoEpilogue{});
+    }
+};
+
 template <class Choice, class T, class LayoutA, class LayoutB, class Output, class LayoutC = RowMajor>
 void check_tile(unsigned seed) {
     const auto check = [](const Case& test) {
-        check_exact<T, LayoutA, LayoutB, LayoutC, Output>(test, [](auto a, auto b, auto c, auto options) {
-            detail::multiply_on<detail::Choices<WarpgroupMma, Tf32, Choice>>(LesserGpu{executor()}, a, b, c, options,
-                                                                             detail::NoEpilogue{});
-        });
+        check_exact<T, LayoutA, LayoutB, LayoutC, Output>(test, OnOneMultiprocessor<Choice>{});
     };
     check({2 * Choice::m + 16, Choice::n + 32, 3 * Choice::k / 16 * 16 + 16});
     check({.m = 80, .n = 48, .k = 32, .c = {1, 3}, .alpha = 2, .beta = -1});
     std::mt19937 generator(seed);
-    for (int i = 0; i < (on_gpu ? 20 : 2); ++i) {
+    for (int i = 0; i < random_cases(20, 2); ++i) {
         Case test = random_case(generator, on_gpu ? 400 : 100);
         // The lines of A and B must be whole vectors; there may be any number of them.
         const auto align = [](Index& value) { value = detail::round_up<Index>(value, 16 / sizeof(T)); };
@@ -43,6 +49,13 @@ ENGINE_CASE(WarpgroupMma, "16-bit tiles under each swizzle, either way round") {
     check_tile<Tile<192, 96, 32, Stages<3>>, Bf16, ColMajor, RowMajor, Bf16>(2);
     check_tile<Tile<48, 256, 128, Stages<2>>, Half, RowMajor, ColMajor, std::int8_t, ColMajor>(3);
     check_tile<Tile<64, 240, 48, Stages<2>>, Half, RowMajor, RowMajor, double>(4);
+}
+
+ENGINE_CASE(WarpgroupMma, "results that wait for the next tile arrive, however few its steps") {
+    for (const Index k : {0, 32, 96, 416}) {
+        check_exact<std::int8_t, RowMajor, ColMajor, RowMajor, int>({144, 192, k},
+                                                                    OnOneMultiprocessor<Tile<64, 192, 32>>{});
+    }
 }
 
 ENGINE_CASE(WarpgroupMma, "clusters") {
@@ -82,8 +95,10 @@ ENGINE_CASE(WarpgroupMma, "insisting on WarpgroupMma with unaligned inputs throw
 ENGINE_CASE_TEMPLATE(WarpgroupMma, "a nested batch and a range of K, through tensor maps", LayoutA, RowMajor,
                      ColMajor) {
     // Entry (outer, inner) has its own rows of A and C. B repeats along inner.
-    const auto a = generated<float, LayoutA>(
-        6 * 20, 24, [](Index i, Index k) { return k < 4 || k >= 16 ? NAN : static_cast<double>(i / 20 + 1); });
+    const auto a = generated<float, LayoutA>(6 * 20, 24, [](Index i, Index k) {
+        const Index entry = i / 20;
+        return k < 4 || k >= 16 ? NAN : static_cast<float>(entry + 1);
+    });
     const auto b = generated<float>(2 * 24, 40, [](Index k, Index) { return k < 24 ? 1 : -1; });
     TargetMatrix<float> c(6 * 20, 40);
     auto problem = detail::checked_problem<Executor>(a.block(0, 0, 20, 24), b.block(0, 0, 24, 40),

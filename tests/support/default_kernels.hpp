@@ -64,7 +64,7 @@ void check_layouts(unsigned seed) {
     std::mt19937 generator(seed);
     // The second is the first as the transposed product, so the two share their kernels.
     using detail::OtherLayout;
-    for (int i = 0; i < (on_gpu ? 25 : 3); ++i) {
+    for (int i = 0; i < random_cases(25, 3); ++i) {
         check_exact<T, LayoutA, LayoutB, RowMajor, Output>(random_case(generator, on_gpu ? 300 : 100),
                                                            Run<Choices...>{});
         check_exact<T, OtherLayout<LayoutB>, OtherLayout<LayoutA>, ColMajor, Output>(

@@ -46,8 +46,10 @@ constexpr bool moves_registers = true;
 /// A whole warpgroup gives up all but `Count` registers a thread, or takes up what others gave.
 template <int Count, bool Grows>
 TILEMAT_INLINE void set_registers() {
-    if constexpr (moves_registers && Grows) TILEMAT_ON_HOPPER(void(), "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
-    if constexpr (moves_registers && !Grows) TILEMAT_ON_HOPPER(void(), "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+    if constexpr (moves_registers && Grows)
+        TILEMAT_ON_HOPPER(void(), "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+    if constexpr (moves_registers && !Grows)
+        TILEMAT_ON_HOPPER(void(), "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
 }
 
 /// A kernel that may start before the stream's previous one ends calls this before it touches global memory.

@@ -34,6 +34,15 @@ TILEMAT_INLINE void sync_warp([[maybe_unused]] Site site = Site()) {
 #endif
 }
 
+/// Lane i gets the word of lane i^1.
+TILEMAT_INLINE unsigned trade_with_neighbour(unsigned word, [[maybe_unused]] Site site = Site()) {
+#ifdef __CUDA_ARCH__
+    return __shfl_xor_sync(~0U, word, 1);
+#else
+    return gather_from_warp(word, site)[lane_on_cpu() ^ 1];
+#endif
+}
+
 /// The warp's number in its block, in a way that tells the compiler that all lanes agree.
 TILEMAT_INLINE int warp_index() {
 #ifdef __CUDA_ARCH__

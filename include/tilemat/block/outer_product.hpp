@@ -15,6 +15,7 @@ class OuterProduct {
 
 public:
     static constexpr int slice_depth = 1;
+    static constexpr bool loads_before_copies = false;
 
     struct Fragments {
         T a[rows];

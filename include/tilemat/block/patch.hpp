@@ -63,7 +63,9 @@ private:
     };
 
     static TILEMAT_INLINE int lane() { return arch::thread_index() % warp_size; }
-    static TILEMAT_INLINE Coordinate x_of(int r, int i) { return Interleaves ? Coordinate{2 * r, i} : Coordinate{r, 8 * i}; }
+    static TILEMAT_INLINE Coordinate x_of(int r, int i) {
+        return Interleaves ? Coordinate{2 * r, i} : Coordinate{r, 8 * i};
+    }
 
     /// In each square of 16 x 16, a lane has four pairs of neighbours in a row.
     static TILEMAT_INLINE Place place_of(int square, int pair) {

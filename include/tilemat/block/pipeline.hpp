@@ -63,8 +63,8 @@ private:
             advance(left - (Stages - 1));
             TILEMAT_UNROLL
             for (int slice = 0; slice < slices; ++slice) {
-                send_share<slices>(a_, tile_a(writing), slice);
-                send_share<slices>(b_, tile_b(writing), slice);
+                const bool sends_first = !Math::loads_before_copies || slice == slices - 1;
+                if (sends_first) send_shares<slices>(writing, slice);
                 if (slice == slices - 1) {
                     commit();
                     wait_until_pending<Stages - 2>();
@@ -72,6 +72,7 @@ private:
                     reading = reading == (Stages - 1) * stage_bytes ? 0 : reading + stage_bytes;
                 }
                 const auto next = math.load(tile_a(reading), tile_b(reading), (slice + 1) % slices * Math::slice_depth);
+                if (!sends_first) send_shares<slices>(writing, slice);
                 math.accumulate(fragments);
                 fragments = next;
             }
@@ -82,6 +83,12 @@ private:
     // A stage is known by its offset in bytes.
     static TILEMAT_INLINE TileA tile_a(int stage) { return TileA(arch::shared_memory() + stage); }
     static TILEMAT_INLINE TileB tile_b(int stage) { return TileB(arch::shared_memory() + stage + TileA::bytes); }
+
+    template <int Slices>
+    TILEMAT_INLINE void send_shares(int stage, int slice) {
+        send_share<Slices>(a_, tile_a(stage), slice);
+        send_share<Slices>(b_, tile_b(stage), slice);
+    }
 
     /// Asynchronous copies start early, the more so if they must land within the step. Stores from
     /// registers come late, which leaves their loads the most time wherever the compiler puts those.

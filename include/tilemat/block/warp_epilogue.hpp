@@ -15,7 +15,8 @@ namespace tilemat::detail {
 template <class Problem, int Bands, int Length, bool Swaps, bool Interleaves, int Buffers, int SpareRegisters>
 class WarpEpilogue {
 public:
-    static constexpr bool has_boxes = 8 % sizeof(typename Problem::Output) == 0 && std::is_trivially_copyable_v<typename Problem::Output>;
+    static constexpr bool has_boxes =
+        8 % sizeof(typename Problem::Output) == 0 && std::is_trivially_copyable_v<typename Problem::Output>;
 
 private:
     using Sum = typename Problem::Accumulator;
@@ -70,12 +71,15 @@ public:
             TILEMAT_UNROLL
             for (int i = 0; i < turns; ++i) {
                 if (i != turn) continue;  // registers cannot be indexed at run time
-                Unfinished(sums_of<Unfinished>(sums, i), [&](Sum sum, int, int) { return problem_.scaling.early(sum); }).store(shared);
+                Unfinished(sums_of<Unfinished>(sums, i), [&](Sum sum, int, int) {
+                    return problem_.scaling.early(sum);
+                }).store(shared);
             }
             arch::sync_warp();
             const TilePlace place = place_of<Unfinished>(tile, turn);
             const auto row_of = [&](int line) { return place.row + line; };
-            write_slab<warp_size>(problem_, place.entry, shared, arch::thread_index() % warp_size, row_of, place.col, is_aligned);
+            write_slab<warp_size>(problem_, place.entry, shared, arch::thread_index() % warp_size, row_of, place.col,
+                                  is_aligned);
             arch::sync_warp();
         }
         // None is held on this path. Saying so frees their registers for the loop above.
@@ -103,7 +107,8 @@ private:
         const auto cols = static_cast<int>(problem_.n() - place.col);
         return [this, place, rows, cols](Sum sum, int row, int col) {
             const bool is_wanted = std::is_same_v<typename Problem::Epilogue, NoEpilogue> || (row < rows && col < cols);
-            return is_wanted ? problem_.plain_result(problem_.scaling.early(sum), place.row + row, place.col + col) : Output{};
+            return is_wanted ? problem_.plain_result(problem_.scaling.early(sum), place.row + row, place.col + col)
+                             : Output{};
         };
     }
 
@@ -117,7 +122,8 @@ private:
         arch::publish_stores();
         arch::sync_warp();
         const TilePlace place = place_of<Finished>(tile_, number);
-        if (arch::is_elected()) arch::store_box(c_.map, c_.place<RowMajor>(place.entry, place.row, place.col), shared.memory());
+        if (arch::is_elected())
+            arch::store_box(c_.map, c_.place<RowMajor>(place.entry, place.row, place.col), shared.memory());
     }
 
     TILEMAT_INLINE void send_held() {

@@ -19,6 +19,8 @@ class WarpProduct {
 
 public:
     static constexpr int slice_depth = arch::mma_depth_bytes / size_of<T>;
+    /// A slice is too short for its loads to wait behind the copies' addresses.
+    static constexpr bool loads_before_copies = true;
 
     struct Fragments {
         Strip a[rows];
@@ -46,10 +48,10 @@ public:
     TILEMAT_INLINE void accumulate(const Fragments& fragments, arch::Site site = arch::Site()) {
         constexpr bool interleaved = Shape::grid().cols.width == 4;
         TILEMAT_UNROLL
-        for (int i = 0; i < rows; i += 2) {
+        for (int j = 0; j < strips_of_b; ++j) {
             TILEMAT_UNROLL
-            for (int turn = 0; turn < strips_of_b; ++turn) {
-                const int j = i % 4 == 0 ? turn : strips_of_b - 1 - turn;  // to and fro, to reuse an operand
+            for (int turn = 0; turn < rows; turn += 2) {
+                const int i = j % 2 == 0 ? turn : rows - 2 - turn;  // to and fro, to reuse an operand
                 const int left = interleaved ? j / 2 * 4 + j % 2 : 2 * j;
                 const int right = left + (interleaved ? 2 : 1);
                 arch::mma<T>(sums[i][left], sums[i][right], sums[i + 1][left], sums[i + 1][right], fragments.a[i],

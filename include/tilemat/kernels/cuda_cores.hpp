@@ -35,7 +35,7 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
         using TileA = SharedTile<typename Problem::Accumulator, K, M, SharedLayoutA, PadA>;
         using TileB = SharedTile<typename Problem::Accumulator, K, N, RowMajor, PadB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, WidthA, WidthB, StageCount, Capability>;
-        compute_tile<Inputs, OuterProduct<typename Problem::Operations, Shape>, Shape>(params);
+        compute_tile<Inputs, OuterProduct<typename Problem::Operations, Shape>, TileEpilogue<Problem, Shape>>(params);
     }
 };
 

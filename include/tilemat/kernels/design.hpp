@@ -92,14 +92,14 @@ struct ShapeOf {
     }
 };
 
-/// One block's tile of C: the `Inputs` flow through shared memory into `Math`, whose sums are stored.
-template <class Inputs, class Math, class Shape, class Problem, int M, int N>
+/// One block's tile of C: the `Inputs` flow through shared memory into `Math`, whose sums `Epilogue` stores.
+template <class Inputs, class Math, class Epilogue, class Problem, int M, int N>
 TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {
     const Problem& problem = params.problem;
     const TilePlace place = params.place();
     Math math;
     if (problem.k.size() > 0) Inputs(problem, place.entry, place.row, place.col).run(math);
-    TileEpilogue<Problem, Shape>::run(problem, place, math.sums, params.output_is_aligned);
+    Epilogue::run(problem, place, math.sums, params.output_is_aligned);
 }
 
 }  // namespace tilemat::detail

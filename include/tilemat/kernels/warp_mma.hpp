@@ -1,6 +1,7 @@
 // The tensor-core kernel for sm_80 and later: cp.async -> swizzled shared tiles -> ldmatrix -> mma.sync.
 #pragma once
 
+#include "tilemat/block/direct_epilogue.hpp"
 #include "tilemat/block/pipeline.hpp"
 #include "tilemat/block/warp_product.hpp"
 #include "tilemat/kernels/warp_mma_design.hpp"
@@ -34,7 +35,9 @@ struct WarpMmaKernel {
         using TileA = SwizzledTile<T, FullTile::k, FullTile::m, typename Problem::LayoutA>;
         using TileB = SwizzledTile<T, FullTile::k, FullTile::n, typename Problem::LayoutB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, Width, Width, stages, Capability>;
-        compute_tile<Inputs, WarpProduct<T, Shape>, Shape>(params);
+        // Behind narrow loads, the faster epilogue is not worth its compile time.
+        using Epilogue = std::conditional_t<Width == 1, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
+        compute_tile<Inputs, WarpProduct<T, Shape>, Epilogue>(params);
     }
 };
 

@@ -42,8 +42,8 @@ private:
     using Ring = StageRing<StageCount, cluster_blocks>;
     using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
                                   design.bands(), design.span(), (StageCount > 1)>;
-    using Results =
-        WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers(), design.spare_registers()>;
+    using Results = WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers(),
+                                 design.spare_registers()>;
 
 public:
     /// The scheduler deals out the tiles of whole clusters.
