@@ -9,7 +9,7 @@ namespace tilemat {
 /// C = epilogue(alpha·A·B + beta·C, row, column), asynchronously on the options' stream.
 ///
 /// A, B and C are matrices or views in any layouts. `Choices` are, in any order: a `Tile`, an
-/// engine, and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
+/// engine, `Tf32` and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
 /// before anything is written. It returns nothing.
 template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
           class Epilogue = detail::NoEpilogue>

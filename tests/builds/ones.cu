@@ -15,8 +15,12 @@ bool ONES() {
     const std::vector<ELEMENT> values(n * n, tilemat::detail::convert<ELEMENT>(1));
     const tilemat::Matrix<ELEMENT> a(n, n, values);
     tilemat::Matrix<float> c(n, n);
+#ifdef DEFAULT_TILES
+    multiply(a, a, c);
+#else
     // One kernel of each engine; the build and the GPU decide between them.
-    multiply<tilemat::Tile<128, 128, 32, tilemat::Stages<1>>>(a, a, c);
+    multiply<tilemat::Tile<128, 128, 32, tilemat::Stages<1> > >(a, a, c);
+#endif
     const auto result = to_host(c);
     return std::vector<float>(result.data(), result.data() + n * n) == std::vector<float>(n * n, n);
 }

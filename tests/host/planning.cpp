@@ -114,6 +114,8 @@ TEST_CASE("the rules of WarpgroupMma") {
     CHECK(fault(Half{}, Tile<64, 48, 16>{}, false) == TileFault::none);
     CHECK(fault(0.0F, Tile<64, 48, 16>{}, false) == TileFault::warpgroup_sides);
     CHECK(fault(0.0F, Tile<48, 64, 16>{}, false) == TileFault::none);
+    CHECK(fault(Half{}, Tile<192, 192, 64>{}) == TileFault::none);
+    CHECK(fault(Half{}, Tile<192, 208, 64>{}) == TileFault::warpgroup_registers);
     CHECK(fault(Half{}, Tile<64, 272, 16>{}) == TileFault::warpgroup_sides);
     CHECK(fault(Half{}, Tile<256, 256, 16>{}) == TileFault::warpgroup_registers);
     CHECK(fault(Half{}, Tile<64, 64, 8>{}) == TileFault::mma_depth);

@@ -4,6 +4,11 @@
 
 namespace {
 
+struct Subtract {
+    float amount;
+    TILEMAT_HOST_DEVICE float operator()(float value, Index, Index) const { return value - amount; }
+};
+
 template <class Engine>
 struct Promises {
     using Runner = Run<Engine, Tile<64, 32, 16>>;
@@ -13,6 +18,7 @@ struct Promises {
         check_edges();
         check_epilogue();
         check_long_sums();
+        check_alpha_is_rounded();
     }
 
     static void check_scalars() {
@@ -58,6 +64,13 @@ struct Promises {
                 CHECK(all_equal(c, static_cast<double>(-(2 * k + 5 * beta))));
             }
         }
+    }
+
+    static void check_alpha_is_rounded() {
+        // In whole tiles and in ragged ones.
+        TargetMatrix<float> c(72, 40);
+        Runner{}(filled<Bf16>(72, 24, 1), filled<Bf16>(24, 40, 1), c, {.alpha = 0.1F}, Subtract{0.1F * 24});
+        CHECK(all_equal(c, 0));
     }
 
     static void check_long_sums() {

@@ -122,7 +122,7 @@ public:
                 for (int j = 0; j < cols; j += grid.cols.width) {
                     T values[grid.cols.width];
                     TILEMAT_UNROLL
-                    for (int x = 0; x < grid.cols.width; ++x) values[x] = problem.scaling.early(sums[i][j + x]);
+                    for (int x = 0; x < grid.cols.width; ++x) values[x] = problem.early(sums[i][j + x]);
                     slab.template store<grid.cols.width>(slab_row, first_col + grid.cols.step_to(j), values);
                 }
             }

@@ -72,7 +72,7 @@ public:
             for (int i = 0; i < turns; ++i) {
                 if (i != turn) continue;  // registers cannot be indexed at run time
                 Unfinished(sums_of<Unfinished>(sums, i), [&](Sum sum, int, int) {
-                    return problem_.scaling.early(sum);
+                    return problem_.early(sum);
                 }).store(shared);
             }
             arch::sync_warp();
@@ -107,8 +107,7 @@ private:
         const auto cols = static_cast<int>(problem_.n() - place.col);
         return [this, place, rows, cols](Sum sum, int row, int col) {
             const bool is_wanted = std::is_same_v<typename Problem::Epilogue, NoEpilogue> || (row < rows && col < cols);
-            return is_wanted ? problem_.plain_result(problem_.scaling.early(sum), place.row + row, place.col + col)
-                             : Output{};
+            return is_wanted ? problem_.plain_result(problem_.early(sum), place.row + row, place.col + col) : Output{};
         };
     }
 

@@ -37,6 +37,17 @@ struct Mirrored : Operations {
     static TILEMAT_INLINE Value accumulate(Value sum, Value a, Value b) { return Operations::accumulate(sum, b, a); }
 };
 
+/// a·b, which the compiler may not fuse with an addition that follows.
+template <class T>
+TILEMAT_INLINE T rounded_product(T a, T b) {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::is_same_v<T, float>) return __fmul_rn(a, b);
+    else return __dmul_rn(a, b);
+#else
+    return a * b;
+#endif
+}
+
 /// Holds alpha·sum: exactly, for integers, so that it saturates instead of wrapping.
 template <class Accumulator>
 using Scaled = std::conditional_t<std::is_integral_v<Accumulator>, std::int64_t, Accumulator>;
@@ -62,14 +73,7 @@ struct Scaling {
 
     [[nodiscard]] TILEMAT_INLINE bool reads_output() const { return beta != Accumulator{0}; }
 
-    /// Alpha is applied in one of two places. Floats get it here, straight from the registers: that
-    /// frees the compiler to put each sum in the register bank that suits the main loop, instead of
-    /// where a vector store would need it. Integers get it in `late`, where they can widen.
-    [[nodiscard]] TILEMAT_INLINE Accumulator early(Accumulator sum) const {
-        if constexpr (std::is_integral_v<Accumulator>) return sum;
-        else return alpha * sum;
-    }
-
+    /// Applies alpha to integers, which can widen here. Floats have had it in `Problem::early`.
     [[nodiscard]] TILEMAT_INLINE Scaled<Accumulator> late(Accumulator value) const {
         if constexpr (std::is_integral_v<Accumulator>) return Scaled<Accumulator>{alpha} * value;
         else return value;

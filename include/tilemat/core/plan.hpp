@@ -50,7 +50,7 @@ inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
     if (tile.thread_m != 0) out << ", ThreadTile<" << tile.thread_m << ", " << tile.thread_n << '>';
     if (tile.stages != 0) out << ", Stages<" << tile.stages << '>';
     if (tile.thread_m != 0) out << ", Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
-    if (tile.cluster_m != 0) out << ", Cluster<" << tile.cluster_m << ", " << tile.cluster_n << '>';
+    if (tile.cluster_m * tile.cluster_n > 1) out << ", Cluster<" << tile.cluster_m << ", " << tile.cluster_n << '>';
     return out << '>';
 }
 

@@ -79,7 +79,16 @@ struct Problem {
     [[nodiscard]] TILEMAT_INLINE Index m() const { return c.first.rows(); }
     [[nodiscard]] TILEMAT_INLINE Index n() const { return c.first.cols(); }
 
-    /// What to store at (`row`, `col`) of C. `sum` has been through `scaling.early`, and `old` is used
+    /// Applies alpha to floats, straight from the registers. That frees the compiler to put each sum in the
+    /// register bank that suits the main loop, instead of where a vector store would need it. It must not
+    /// fuse with an addition in the user's epilogue, since it could do so only on some paths.
+    [[nodiscard]] TILEMAT_INLINE Accumulator early(Accumulator sum) const {
+        if constexpr (std::is_integral_v<Accumulator>) return sum;
+        else if constexpr (std::is_same_v<Epilogue, NoEpilogue>) return scaling.alpha * sum;
+        else return rounded_product(scaling.alpha, sum);
+    }
+
+    /// What to store at (`row`, `col`) of C. `sum` has been through `early`, and `old` is used
     /// only if the scaling reads the output.
     [[nodiscard]] TILEMAT_INLINE Output result(Accumulator sum, Output old, Index row, Index col) const {
         if constexpr (std::is_same_v<Epilogue, NoEpilogue>) {
@@ -89,7 +98,7 @@ struct Problem {
         }
     }
 
-    /// Whether scaling is over after `scaling.early`, so that `plain_result` will do.
+    /// Whether scaling is over after `early`, so that `plain_result` will do.
     [[nodiscard]] TILEMAT_INLINE bool is_plain() const {
         return !scaling.reads_output() && (!std::is_integral_v<Accumulator> || scaling.alpha == Accumulator{1});
     }

@@ -104,8 +104,10 @@ constexpr auto tuned_for_engines() {
     using Input = typename Problem::Input;
     constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
     constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
-    constexpr auto first =
-        tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, Warpgroups ? for_warpgroups.size() : 0>();
+    // The kernel that repacks counts towards a call's ten, and takes the place of the smallest tile.
+    constexpr bool is_full = Warps && WarpgroupMmaDesign{{}, input_kind<Problem>}.repacks();
+    constexpr std::size_t count = Warpgroups ? for_warpgroups.size() - is_full : 0;
+    constexpr auto first = tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, count>();
     if constexpr (Warps) {
         constexpr auto both = first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups>();
         constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores : 0>();
@@ -142,6 +144,9 @@ constexpr auto shortlist() {
         return tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();
     }
 }
+
+template <class Chosen, class Problem, bool IsMirrored>
+inline constexpr auto shortlist_for = shortlist<Chosen, Problem, IsMirrored>();
 
 template <class Chosen>
 constexpr const char* reason_for_shortlist() {

@@ -38,20 +38,23 @@ auto checked_problem(const A& a, const B& b, const C& c, const OptionsFor<A>& op
     return normalise<Executor::template Epilogue, PlusTimes<T>>(read_only(a), read_only(b), c, options, function);
 }
 
-/// Plans with the kernels that this program really has, and notes in `device` which are missing. Only
-/// those that are picked are asked, so that the others are never loaded.
+/// Plans with the kernels that this program really has, and notes in `list` and `device` which are missing.
+/// Only those that are picked are asked, so that the others are never loaded.
 template <class Executor, class List>
-Schedule plan_with_built_kernels(const Executor& executor, const List& list, const Workload& work, DeviceInfo& device) {
+Schedule plan_with_built_kernels(const Executor& executor, List& list, const Workload& work, DeviceInfo& device) {
     for (;;) {
         const Schedule schedule = Planner(list.candidates, work, device).schedule();
-        const int lacked = device.binary_lacks;
+        bool are_built = true;
         for (const Launch& next : schedule.launches()) {
             list.visit(next.candidate, [&]<class Kernel>() {
                 if (executor.template is_built<typename MainOf<Kernel>::type>()) return;
-                device.binary_lacks = smaller(device.binary_lacks, Kernel::info.capability);
+                are_built = false;
+                // The linker may have taken this one from a newer build, which says nothing of the others.
+                if (Kernel::info.may_be_superseded()) list.candidates[next.candidate].kernel.superseded_at = 0;
+                else device.binary_lacks = smaller(device.binary_lacks, Kernel::info.capability);
             });
         }
-        if (device.binary_lacks == lacked) return schedule;
+        if (are_built) return schedule;
     }
 }
 
@@ -61,7 +64,7 @@ void solve(const Executor& executor, const Problem& problem, [[maybe_unused]] co
     if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
         reference_multiply(problem);
     } else {
-        static constexpr auto list = shortlist<Chosen, Problem, IsMirrored>();
+        auto list = shortlist_for<Chosen, Problem, IsMirrored>;
         DeviceInfo device = executor.device();
         Workload work = workload_of(problem, lent, IsMirrored);
         Schedule schedule = plan_with_built_kernels(executor, list, work, device);
@@ -97,7 +100,7 @@ Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, co
         return plan;
     } else {
         constexpr bool is_mirrored = !is_row_major<LayoutOf<C>>;
-        static constexpr auto list = shortlist<Chosen, std::remove_const_t<decltype(problem)>, is_mirrored>();
+        auto list = shortlist_for<Chosen, std::remove_const_t<decltype(problem)>, is_mirrored>;
         DeviceInfo device = executor.device();
         const Workload work = workload_of(problem, options.scratch, is_mirrored);
         const Schedule schedule = plan_with_built_kernels(executor, list, work, device);

@@ -86,7 +86,7 @@ public:
 
     template <class Kernel>
     [[nodiscard]] static bool is_built() {
-        if constexpr (Kernel::info.capability == 0) {
+        if constexpr (Kernel::info.capability == 0 && !Kernel::info.may_be_superseded()) {
             return true;
         } else {
             cudaFuncAttributes attributes{};

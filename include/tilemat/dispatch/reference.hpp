@@ -32,8 +32,8 @@ void reference_multiply(const Problem& problem, Nested entry) {
             }
             for (Index j = 0; j < count; ++j) {
                 Output& element = at(c, row, first + j);
-                element = problem.result(problem.scaling.early(sums[j]),
-                                         problem.scaling.reads_output() ? element : Output{}, row, first + j);
+                element = problem.result(problem.early(sums[j]), problem.scaling.reads_output() ? element : Output{},
+                                         row, first + j);
             }
         }
     }

@@ -93,7 +93,11 @@ inline std::string describe_obstacle(const KernelInfo& kernel, const Workload& w
                         device.capability == arch::hopper_capability
                             ? "-gencode=arch=compute_90a,code=sm_90a (CUDA_ARCHITECTURES 90a in CMake)"
                             : join("-arch=sm_", device.capability));
-        case Obstacle::superseded: return join(engine, " has tiles that are only for other GPUs and builds");
+        case Obstacle::superseded:
+            return join(
+                "the kernels for this call were left out of a program whose files were built for different GPUs; build "
+                "them all for sm_",
+                device.capability);
         case Obstacle::alignment: {
             const bool is_a = kernel.alignment_a > work.alignment_a;
             return join(is_hoppers ? "WarpgroupMma cannot load the inputs" : "loads are narrow", ": the lines of ",

@@ -35,6 +35,7 @@ struct KernelInfo {
     /// Whether B is first copied to scratch memory, with its lines along K.
     bool repacks_b = false;
 
+    [[nodiscard]] constexpr bool may_be_superseded() const { return superseded_at != INT32_MAX; }
     /// Whether it is in code that has the instructions of `best` and all before it.
     [[nodiscard]] constexpr bool is_built_with(int best) const { return capability <= best && best < superseded_at; }
     /// The rows and columns of C that one block, or one cluster, takes at a time.

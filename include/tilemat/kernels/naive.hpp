@@ -36,7 +36,7 @@ struct NaiveKernel {
             sum = Problem::Operations::accumulate(sum, convert<T>(load<1>(a, k, row)[0]),
                                                   convert<T>(load<1>(b, k, col)[0]));
         }
-        sum = problem.scaling.early(sum);
+        sum = problem.early(sum);
         store_results<1>(problem, c, row, col, &sum, load_old<1>(problem, c, row, col));
     }
 };

@@ -81,6 +81,8 @@ struct WarpgroupMmaDesign {
             return TileFault::warpgroup_sides;
         if (is_fp8() && tile.k > 128) return TileFault::fp8_depth;
         if (span() % 16 != 0 || !fits_registers(span())) return TileFault::warpgroup_registers;
+        // ptxas also holds each instruction to the registers at launch, which are 128 for four warpgroups.
+        if (consumers() == 3 && span() > 192) return TileFault::warpgroup_registers;
         return buffers() < 1 ? TileFault::shared_memory : TileFault::none;
     }
 
