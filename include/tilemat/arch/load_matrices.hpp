@@ -30,7 +30,7 @@ template <bool Transposed>
 TILEMAT_INLINE Pack<unsigned, 4> load_matrices(const void* row, [[maybe_unused]] Site site = Site()) {
 #ifdef __CUDA_ARCH__
     Pack<unsigned, 4> words;
-    if constexpr (Transposed) {
+    if constexpr (Transposed) {  // NOLINT(bugprone-branch-clone): it cannot tell asm statements apart
         asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                      : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
                      : "r"(shared_address(row))

@@ -64,6 +64,7 @@ TILEMAT_INLINE void mma(Sum& top_left, Sum& top_right, Sum& bottom_left, Sum& bo
     Sum* sums[] = {&top_left, &top_right, &bottom_left, &bottom_right};
     mma_on_cpu<T>(sums, {top, bottom, b}, site);
 #else
+    // NOLINTBEGIN(bugprone-branch-clone): it cannot tell asm statements apart
     if constexpr (__CUDA_ARCH__ < mma_capability * 10) {
         __trap();
     } else if constexpr (std::is_same_v<T, __half>) {
@@ -86,6 +87,7 @@ TILEMAT_INLINE void mma(Sum& top_left, Sum& top_right, Sum& bottom_left, Sum& bo
             : "+d"(top_left), "+d"(top_right), "+d"(bottom_left), "+d"(bottom_right)
             : "d"(top), "d"(bottom), "d"(b));
     }
+    // NOLINTEND(bugprone-branch-clone)
 #endif
 }
 

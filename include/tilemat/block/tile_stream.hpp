@@ -23,7 +23,10 @@ namespace tilemat::detail {
 template <class T, class Layout, class Shared, int Threads, int Width, int Capability>
 class TileStream {
     using Stored = typename Shared::value_type;
-    using Chunk = Pack<T, Width>;
+    /// Narrow elements wait in whole words, or each would take a register.
+    using Word = std::conditional_t<(sizeof(T) < 4 && Width * sizeof(T) >= 4), unsigned, T>;
+    static constexpr int in_word = size_of<Word> / size_of<T>;
+    using Chunk = Pack<Word, Width / in_word>;
     static constexpr bool transposes = !std::is_same_v<Layout, typename Shared::layout>;
 
     static TILEMAT_INLINE constexpr CopyMap map() {
@@ -100,7 +103,8 @@ private:
             arch::copy_async<sizeof(Chunk)>(
                 tile.address(Coordinate{row_, row_of(copy)}, Coordinate{col_, col_of(copy)}), source, is_inside, site);
         } else if (is_inside) {
-            held_[copy] = arch::load<Width>(arch::Access::global_load, source, site);
+            held_[copy] =
+                arch::load<Width / in_word>(arch::Access::global_load, reinterpret_cast<const Word*>(source), site);
         }
     }
 
@@ -129,15 +133,22 @@ private:
         }
     }
 
-    /// held_[copy][shift + i], by selection, because registers cannot be indexed at run time.
+    /// Element `shift + i` of a held chunk, by selection, because registers cannot be indexed at run time.
     template <int PieceWidth>
     [[nodiscard]] TILEMAT_INLINE T held_element(int copy, int shift, int i) const {
-        T element = held_[copy][i];
+        Word word = held_[copy][i / in_word];
         TILEMAT_UNROLL
         for (int other = PieceWidth; other < Width; other += PieceWidth) {
-            if (shift == other) element = held_[copy][other + i];
+            if (shift == other) word = held_[copy][(other + i) / in_word];
         }
-        return element;
+        if constexpr (in_word == 1) {
+            return word;
+        } else {
+            word >>= i % in_word * 8 * sizeof(T);
+            T element;
+            memcpy(static_cast<void*>(&element), &word, sizeof(T));
+            return element;
+        }
     }
 
     int thread_;

@@ -55,10 +55,7 @@ constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unuse
         return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 27),
                           tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 13)};
     } else {
-        // A vector of bytes waits in sixteen registers, which the larger tile cannot spare.
-        using Large = std::conditional_t<sizeof(Input) == 1, Tile<128, 128, 16, ThreadTile<8, 8>, Stages<2>>,
-                                         Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>>;
-        return std::array{tuning<Large>(Loads::wide, 48),
+        return std::array{tuning<Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>>(Loads::wide, 48),
                           tuning<Tile<64, 64, 16, ThreadTile<4, 8>, Stages<2>>>(Loads::either, 38)};
     }
 }
