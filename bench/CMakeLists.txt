@@ -29,3 +29,9 @@ endforeach()
 
 add_test(NAME bench COMMAND bench --shape 200x300x100,256 --seconds 0.01)
 set_tests_properties(bench PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
+
+add_executable(counts counts.cu)
+tilemat_program(counts ${tilemat_test_architectures})
+set_target_properties(counts PROPERTIES EXCLUDE_FROM_ALL ON) # compare_counts.sh and CI ask for it
+
+add_subdirectory(analyze)

@@ -8,22 +8,9 @@
 
 #include "contender.hpp"
 #include "tiles.hpp"
+#include "uncoalesced.hpp"
 
 namespace bench {
-
-/// The naive kernel with its indices the wrong way round: a warp runs down a column of C.
-template <class A, class B, class C>
-__global__ void uncoalesced_multiply(A a, B b, C c) {
-    using namespace tilemat::detail;
-    using T = AccumulatorOf<ValueOf<A>>;
-    const Index blocks_down = ceil_div<Index>(c.rows(), blockDim.x);
-    const Index row = blockIdx.x % blocks_down * blockDim.x + threadIdx.x;
-    const Index col = blockIdx.x / blocks_down * blockDim.y + threadIdx.y;
-    if (row >= c.rows() || col >= c.cols()) return;
-    T sum = 0;
-    for (Index k = 0; k < a.cols(); ++k) sum += convert<T>(a(row, k)) * convert<T>(b(k, col));
-    c(row, col) = convert<ValueOf<C>>(sum);
-}
 
 template <class Type, class LayoutA, class LayoutB>
 struct Contenders {
@@ -63,9 +50,8 @@ struct Contenders {
         return {"uncoalesced",
                 [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
                     const auto [a, b, c] = views(shape, buffers);
-                    const auto blocks = static_cast<unsigned>((shape.m + 31) / 32 * ((shape.n + 31) / 32));
-                    uncoalesced_multiply<<<blocks, dim3(32, 32), 0, stream>>>(a, b, c);
-                    tilemat::detail::check_cuda(cudaGetLastError(), "launching the uncoalesced kernel");
+                    tilemat::launch<uncoalesced_multiply<Type, LayoutA, LayoutB>>({tile_count(c, 32, 32), stream}, a, b,
+                                                                                  c);
                 },
                 [](const Shape&, const Buffers&) { return "naive, with a warp down a column of C"; }};
     }

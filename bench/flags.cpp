@@ -1,70 +1,12 @@
 #include "flags.hpp"
 
-#include <algorithm>
-#include <array>
-#include <charconv>
+#include "command_line.hpp"
 
 namespace bench {
 namespace {
 
 constexpr std::array contender_names{"uncoalesced", "naive", "textbook", "unpadded", "padded",
                                      "warp_mma",    "tile",  "default",  "cublas"};
-constexpr std::array layout_names{"rr", "rc", "cr", "cc"};
-
-std::string_view name_of(const TypeInfo& type) { return type.name; }
-std::string_view name_of(const char* name) { return name; }
-
-template <class Items>
-std::string list_of(const Items& items) {
-    std::string text;
-    for (const auto& item : items) text += (text.empty() ? "" : ", ") + std::string(name_of(item));
-    return text;
-}
-
-std::vector<std::string> split(const std::string& text, char separator) {
-    std::vector<std::string> parts(1);
-    for (const char letter : text) {
-        if (letter == separator) parts.emplace_back();
-        else parts.back() += letter;
-    }
-    return parts;
-}
-
-template <class Result, class Items>
-std::vector<Result> pick(const std::string& flag, const std::string& value, const Items& known) {
-    std::vector<Result> picked;
-    for (const std::string& word : split(value, ',')) {
-        const auto found =
-            std::find_if(known.begin(), known.end(), [&](const auto& item) { return name_of(item) == word; });
-        if (found == known.end())
-            throw std::invalid_argument(tilemat::detail::join(flag, " takes ", list_of(known), "; not '", word, "'"));
-        picked.emplace_back(*found);
-    }
-    return picked;
-}
-
-/// The number that is all of `text`, or 0.
-template <class T>
-T number(const std::string& text) {
-    T value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    return error == std::errc{} && end == text.data() + text.size() ? value : T{};
-}
-
-std::vector<Shape> parse_shapes(const std::string& value) {
-    std::vector<Shape> shapes;
-    for (const std::string& word : split(value, ',')) {
-        std::vector<Index> sides;
-        for (const std::string& side : split(word, 'x')) sides.push_back(number<int>(side));
-        if (sides.size() == 1) sides.resize(3, sides.front());
-        if (sides.size() != 3 || *std::min_element(sides.begin(), sides.end()) < 1) {
-            throw std::invalid_argument("--shape takes MxNxK, or one size for all three, from 1 up; not '" + word +
-                                        "'");
-        }
-        shapes.push_back({sides[0], sides[1], sides[2]});
-    }
-    return shapes;
-}
 
 void set(Flags& flags, const std::string& flag, const std::string& value) {
     if (flag == "--type") {
@@ -96,14 +38,12 @@ bool Flags::selects(const std::string& contender) const {
 
 Flags parse_flags(const std::vector<std::string>& words) {
     Flags flags;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        const std::string& word = words[i];
-        const std::size_t equals = word.find('=');
-        if (word == "--help") flags.wants_help = true;
-        else if (word == "--tiles") flags.sweeps_tiles = true;
-        else if (equals != std::string::npos) set(flags, word.substr(0, equals), word.substr(equals + 1));
-        else set(flags, word, ++i < words.size() ? words[i] : "");
-    }
+    const auto take_switch = [&](const std::string& word) {
+        flags.wants_help = flags.wants_help || word == "--help";
+        flags.sweeps_tiles = flags.sweeps_tiles || word == "--tiles";
+        return word == "--help" || word == "--tiles";
+    };
+    read_flags(words, take_switch, [&](const std::string& flag, const std::string& value) { set(flags, flag, value); });
     return flags;
 }
 

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "../examples/example.hpp"
+#include "command_line.hpp"
 #include "flags.hpp"
 #include "report.hpp"
 
@@ -50,16 +51,10 @@ int run(const Flags& flags) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
-    try {
+    return bench::reporting_errors("bench", [&] {
         const bench::Flags flags = bench::parse_flags({argv + 1, argv + argc});
         if (!flags.wants_help) return bench::run(flags);
         std::cout << bench::usage();
         return EXIT_SUCCESS;
-    } catch (const std::invalid_argument& error) {
-        std::cerr << "bench: " << error.what() << '\n';
-        return 2;
-    } catch (const std::exception& error) {
-        std::cerr << "\nbench: " << error.what() << '\n';
-        return EXIT_FAILURE;
-    }
+    });
 }

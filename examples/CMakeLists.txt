@@ -1,5 +1,5 @@
 # Each example checks its own result. Without a GPU, those that need one exit with 77: skipped.
-foreach(name demo first_product tiles epilogue)
+foreach(name demo first_product tiles epilogue transpose fused_products)
     add_executable(${name} ${name}.cu)
     if(TILEMAT_TESTS)
         tilemat_program(${name} ${tilemat_test_architectures})

@@ -1,5 +1,5 @@
 // Multiplies with the naive kernel and with the tiled one, checks both, and compares them.
-// Without a GPU the same kernels run in the emulator.
+// Without a GPU the same kernels run in the emulator, which counts their accesses to memory.
 #include <algorithm>
 #include <chrono>
 #include <iomanip>
@@ -82,20 +82,21 @@ bool on_gpu() {
 }
 
 bool in_emulator() {
-    const HostMatrix<float> a = random_matrix(150, 70, 1);
-    const HostMatrix<float> b = random_matrix(70, 200, 2);
+    const HostMatrix<float> a = random_matrix(192, 96, 1);
+    const HostMatrix<float> b = random_matrix(96, 256, 2);
     std::cout << "No GPU was found, so the same kernels run in the CPU emulator, on " << a.rows() << " x " << a.cols()
               << " times " << b.rows() << " x " << b.cols()
-              << " floats.\nThat checks them, and says nothing of their speed.\n\n";
+              << " floats.\nThat checks them and counts their accesses to memory, but cannot time them.\n\n";
 
     HostMatrix<float> naive(a.rows(), b.cols());
     HostMatrix<float> tiled(a.rows(), b.cols());
-    multiply<Emulated, Naive>(a, b, naive);
-    multiply<Emulated>(a, b, tiled);
+    const Analysis naive_counts = analyze<Naive>(a, b, naive);
+    const Analysis tiled_counts = analyze(a, b, tiled);
 
     const bool naive_is_right = report("naive: ", a, b, naive);
+    std::cout << '\n' << naive_counts;
     const bool tiled_is_right = report("\ntiled: ", a, b, tiled);
-    std::cout << "\n\n" << explain<Emulated>(a, b, tiled);
+    std::cout << '\n' << tiled_counts << '\n' << explain<Emulated>(a, b, tiled);
     return naive_is_right && tiled_is_right;
 }
 

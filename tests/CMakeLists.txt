@@ -20,14 +20,15 @@ function(gpu_test name)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu RESOURCE_LOCK gpu)
 endfunction()
 
-set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart)
+set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart
+             own_kernels)
 
 # On the CPU, under AddressSanitizer and UBSan.
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp)
 tilemat_program(cpu_tests)
 target_link_libraries(cpu_tests PRIVATE sanitized)
 foreach(name host/access host/bench host/matrix host/planning host/reference emulator/faults emulator/hopper_faults
-             emulator/older_gpus)
+             emulator/older_gpus emulator/planted_bugs emulator/analysis)
     target_sources(cpu_tests PRIVATE ${name}.cpp)
     string(REPLACE / . test ${name})
     add_test(NAME ${test} COMMAND cpu_tests --source-file=*/${name}.cpp)
@@ -100,6 +101,10 @@ rejected(EPILOGUE_POINTER 1 "cannot call a function pointer")
 rejected(EPILOGUE_ARGUMENTS 1 "an epilogue takes")
 rejected(DEVICE_LAMBDA_ON_HOST 1 "lambda cannot run on host matrices")
 rejected(DEVICE_ELEMENT_ON_HOST 2 "calling a __device__ function")
+rejected(HOST_BODY_ON_GPU 2 "calling a __host__ function")
+rejected(DEVICE_BODY_EMULATED 2 "calling a __device__ function")
+rejected(HOST_MATRIX_LAUNCHED 1 "launch takes device matrices")
+rejected(BODY_LAYOUT 1 "with its element type and layout")
 
 # package(<via> <languages, joined by +>)
 function(package via languages)

@@ -1,5 +1,66 @@
-// What `multiply<Emulated>` needs. The only public header that uses POSIX.
+// The CPU emulator: what `multiply<Emulated>` needs, `emulate` and `analyze`. The only public header that uses POSIX.
 #pragma once
 
+#include "tilemat/emulator/drawing.hpp"
 #include "tilemat/emulator/executor.hpp"
+#include "tilemat/kernel.hpp"
 #include "tilemat/multiply.hpp"
+
+namespace tilemat {
+
+/// As `launch`, but on the CPU and on host matrices. A bug in the body's use of memory or barriers throws an
+/// `Error` that names the block, the thread and the source line.
+template <auto Body, class... Values>
+auto emulate(const Grid& grid, Values&&... values) {
+    detail::insist_on_host_body<Body>();
+    detail::launch_body<detail::BodyOnCpu<Body>, Host>(detail::EmulatorExecutor<90>{}, grid.blocks,
+                                                       std::forward<Values>(values)...);
+}
+
+/// As `emulate`, and counts the body's accesses by `model`.
+template <auto Body, class... Values>
+[[nodiscard]] auto analyze(const AccessModel& model, const Grid& grid, Values&&... values) {
+    detail::insist_on_host_body<Body>();
+    detail::emulator::Recorder recorder(model, detail::emulator::Tiles::by_place);
+    int place = 0;
+    (recorder.name(values, detail::join("argument ", ++place)), ...);
+    detail::launch_body<detail::BodyOnCpu<Body>, Host>(detail::EmulatorExecutor<90>{.recorder = &recorder}, grid.blocks,
+                                                       std::forward<Values>(values)...);
+    return recorder.analysis();
+}
+
+/// As `multiply<Emulated, Choices...>`, and counts the accesses of its kernels by `model`.
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+          class Epilogue = detail::NoEpilogue>
+[[nodiscard]] auto analyze(const AccessModel& model, const A& a, const B& b, C&& c,
+                           const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
+    using Chosen = detail::Choices<Emulated, Choices...>;
+    detail::emulator::Recorder recorder(model, detail::emulator::Tiles::by_shape);
+    if constexpr (detail::is_sound<Chosen, A, B, C, Epilogue>) {
+        detail::insist_on_host_epilogue<Host, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>,
+                                        Epilogue>();
+        recorder.name(a, "A");
+        recorder.name(b, "B");
+        recorder.name(c, "C");
+        detail::multiply_on<Chosen>(detail::EmulatorExecutor<90>{.recorder = &recorder}, a.view(), b.view(), c.view(),
+                                    options, epilogue);
+        if (options.alpha != 0) recorder.add_operations(2 * a.rows() * a.cols() * b.cols());
+    }
+    return recorder.analysis();
+}
+
+// The same two, by the model of today's GPUs.
+
+template <auto Body, class... Values>
+[[nodiscard]] auto analyze(const Grid& grid, Values&&... values) {
+    return tilemat::analyze<Body>(AccessModel{}, grid, std::forward<Values>(values)...);
+}
+
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+          class Epilogue = detail::NoEpilogue>
+[[nodiscard]] auto analyze(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
+                           Epilogue epilogue = {}) {
+    return tilemat::analyze<Choices...>(AccessModel{}, a, b, c, options, epilogue);
+}
+
+}  // namespace tilemat

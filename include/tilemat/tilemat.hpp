@@ -2,5 +2,6 @@
 #pragma once
 
 #include "tilemat/access.hpp"
+#include "tilemat/kernel.hpp"
 #include "tilemat/matrix.hpp"
 #include "tilemat/multiply.hpp"

@@ -53,19 +53,21 @@ TEST_CASE("a wait leaves the newest groups in flight") {
     });
 }
 
-TEST_CASE("a barrier that some threads skip is an error, not a hang") {
-    CHECK_THROWS_WITH_AS(emulate([](int thread, float*) {
-                             if (thread > 2) arch::sync_block();
-                         }),
-                         doctest::Contains("thread 3 of block 0 waits for ever at " __FILE__), Error);
+TEST_CASE("a copy that is read before it is waited for is an error") {
+    const float source = 7;
+    const auto kernel = [&](int thread, float* shared) {
+        arch::copy_async<4>(shared + thread, &source, true, arch::Site());
+        arch::sync_block();
+        arch::load<1>(arch::Access::shared_load, shared + thread, arch::Site());
+    };
+    CHECK_THROWS_WITH_AS(emulate(kernel), doctest::Contains("whose copy has not been waited for"), Error);
 }
 
-TEST_CASE("bad accesses are errors") {
-    const auto load = [](const float* address) { arch::load<2>(arch::Access::shared_load, address, arch::Site()); };
-    CHECK_THROWS_WITH_AS(emulate([&](int thread, float* shared) { load(shared + thread); }),
-                         doctest::Contains("thread 1 of block 0 makes a misaligned access of 8 bytes"), Error);
-    CHECK_THROWS_WITH_AS(emulate([&](int, float* shared) { load(shared + threads); }),
-                         doctest::Contains("accesses byte 256 of 256 bytes of shared memory"), Error);
+TEST_CASE("an access past shared memory is an error") {
+    const auto kernel = [](int, float* shared) {
+        arch::load<2>(arch::Access::shared_load, shared + threads, arch::Site());
+    };
+    CHECK_THROWS_WITH_AS(emulate(kernel), doctest::Contains("accesses byte 256 of 256 bytes of shared memory"), Error);
 }
 
 TEST_CASE("an epilogue's exception reaches the caller, and the emulator works afterwards") {

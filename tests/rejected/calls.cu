@@ -1,5 +1,5 @@
 // Calls that must not compile. With no macro defined, this file does.
-#include <tilemat/multiply.hpp>
+#include <tilemat/tilemat.hpp>
 #ifndef NO_EMULATOR
 #include <tilemat/emulator.hpp>
 #endif
@@ -13,6 +13,9 @@ struct HostOnly {
 struct DeviceOnly {
     __device__ float operator()(float value, Index /*row*/, Index /*col*/) const { return value; }
 };
+
+void host_body(ThreadBlock<32> /*block*/, MatrixView<float> /*x*/);
+__device__ inline void device_body(ThreadBlock<32> /*block*/, MatrixView<float> x) { x(0, 0) = 1; }
 
 void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>& host) {
 #if defined(TILE_SIDES)
@@ -50,6 +53,14 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply(host, host, host, {}, [] __device__(float value, Index, Index) { return value; });
 #elif defined(DEVICE_ELEMENT_ON_HOST)
     x.view()(0, 0) = 1;
+#elif defined(HOST_BODY_ON_GPU)
+    launch<host_body>(1, x);
+#elif defined(DEVICE_BODY_EMULATED)
+    emulate<device_body>(1, host);
+#elif defined(HOST_MATRIX_LAUNCHED)
+    launch<device_body>(1, host);
+#elif defined(BODY_LAYOUT)
+    launch<device_body>(1, transposed(x));
 #else
     multiply(host, host, host, {}, HostOnly{});
 #endif

@@ -10,7 +10,8 @@ inline constexpr int async_copy_capability = 80;
 
 /// Starts copying 4, 8 or 16 bytes. Unless `wanted`, it reads nothing and writes zeros.
 template <int Bytes>
-TILEMAT_INLINE void copy_async(void* shared, const void* global, bool wanted, [[maybe_unused]] Site site) {
+TILEMAT_INLINE void copy_async(void* shared, const void* global, bool wanted, [[maybe_unused]] Site site,
+                               [[maybe_unused]] const Within& target = {}, [[maybe_unused]] const Within& source = {}) {
 #ifdef __CUDA_ARCH__
     // Only 16-byte copies may skip L1. Narrow ones need it, since neighbours share their sectors.
     if constexpr (Bytes == 16) {
@@ -25,7 +26,7 @@ TILEMAT_INLINE void copy_async(void* shared, const void* global, bool wanted, [[
             "l"(global), "r"(static_cast<int>(wanted)), "n"(Bytes));
     }
 #else
-    hooks().copy_async(shared, wanted ? global : nullptr, Bytes, site);
+    hooks().copy_async(shared, wanted ? global : nullptr, Bytes, site, target, source);
 #endif
 }
 

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "tilemat/core/error.hpp"
+#include "tilemat/core/layout.hpp"
 
 namespace tilemat::detail::arch {
 
@@ -14,9 +16,45 @@ struct Site {
 
     TILEMAT_INLINE constexpr explicit Site(const char* file_name = __builtin_FILE(), int line_number = __builtin_LINE())
         : file(file_name), line(line_number) {}
+
+    bool operator==(const Site& other) const {
+        return line == other.line && (file == other.file || std::strcmp(file, other.file) == 0);
+    }
 };
 
+inline constexpr int no_padding = -1;
+
+/// The matrix that an access belongs to, and its first element there. Like a Site, it is for the emulator alone.
+struct Within {
+    /// 0 if the matrix is not known.
+    int element_size = 0;
+    bool is_row_major = true;
+    Index rows = 0;
+    Index cols = 0;
+    Index row = 0;
+    Index col = 0;
+    /// That of a padded tile.
+    int padding = no_padding;
+
+    [[nodiscard]] Index lines() const { return is_row_major ? rows : cols; }
+    [[nodiscard]] Index length() const { return is_row_major ? cols : rows; }
+    [[nodiscard]] Index line() const { return is_row_major ? row : col; }
+    [[nodiscard]] Index position() const { return is_row_major ? col : row; }
+    [[nodiscard]] bool holds(int bytes) const {
+        return element_size == 0 || (line() >= 0 && line() < lines() && position() >= 0 &&
+                                     position() <= length() - ceil_div(bytes, element_size));
+    }
+};
+
+template <class View>
+TILEMAT_INLINE Within within(const View& view, Index row, Index col) {
+    return {
+        size_of<typename View::value_type>, is_row_major<typename View::layout>, view.rows(), view.cols(), row, col};
+}
+
 enum class Access : std::uint8_t { global_load, global_store, shared_load, shared_store };
+
+constexpr bool is_shared(Access kind) { return kind == Access::shared_load || kind == Access::shared_store; }
 
 /// The kinds of work that a thread starts, commits in groups, and waits for.
 enum class Queue : std::uint8_t { copies, box_stores, products };
@@ -30,16 +68,19 @@ class Hooks {
 public:
     virtual int thread_index() = 0;
     virtual int block_index() = 0;
+    virtual int block_size() = 0;
     virtual std::byte* shared_memory() = 0;
     virtual void sync_block(Site site) = 0;
     virtual void sync_cluster(Site site) = 0;
     /// Waits for the whole warp, and returns each lane's bytes in turn, good until the caller's next wait.
     virtual const void* gather(const void* mine, std::size_t bytes, Site site) = 0;
     /// Called before each load and store.
-    virtual void access(Access kind, const void* address, int bytes, Site site) = 0;
+    virtual void access(Access kind, const void* address, int bytes, Site site, const Within& within) = 0;
+    virtual void count_operations(Index count) = 0;
 
     /// With a null `global`, writes zeros.
-    virtual void copy_async(void* shared, const void* global, int bytes, Site site) = 0;
+    virtual void copy_async(void* shared, const void* global, int bytes, Site site, const Within& target,
+                            const Within& source) = 0;
     virtual void commit(Queue queue) = 0;
     virtual void wait(Queue queue, int pending_groups) = 0;
 

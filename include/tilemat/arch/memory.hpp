@@ -26,14 +26,15 @@ using Words =
 
 /// A struct that is larger than its alignment moves in several accesses.
 template <class Moved>
-void report(Access kind, const void* address, Site site) {
+void report(Access kind, const void* address, Site site, const Within& within) {
     for (std::size_t offset = 0; offset < sizeof(Moved); offset += alignof(Moved)) {
-        hooks().access(kind, static_cast<const std::byte*>(address) + offset, alignof(Moved), site);
+        hooks().access(kind, static_cast<const std::byte*>(address) + offset, alignof(Moved), site, within);
     }
 }
 
 template <int Count, class T>
-TILEMAT_INLINE Pack<T, Count> load([[maybe_unused]] Access kind, const T* address, [[maybe_unused]] Site site) {
+TILEMAT_INLINE Pack<T, Count> load([[maybe_unused]] Access kind, const T* address, [[maybe_unused]] Site site,
+                                   [[maybe_unused]] const Within& within = {}) {
     Pack<T, Count> pack;
 #ifdef __CUDA_ARCH__
     if constexpr (Count > 1 && sizeof(T) < 4) {
@@ -43,7 +44,7 @@ TILEMAT_INLINE Pack<T, Count> load([[maybe_unused]] Access kind, const T* addres
         pack = *reinterpret_cast<const Pack<T, Count>*>(address);
     }
 #else
-    report<Pack<T, Count>>(kind, address, site);
+    report<Pack<T, Count>>(kind, address, site, within);
     std::memcpy(static_cast<void*>(&pack), address, sizeof(pack));
 #endif
     return pack;
@@ -51,7 +52,7 @@ TILEMAT_INLINE Pack<T, Count> load([[maybe_unused]] Access kind, const T* addres
 
 template <int Count, class T>
 TILEMAT_INLINE void store([[maybe_unused]] Access kind, T* address, const Pack<T, Count>& pack,
-                          [[maybe_unused]] Site site) {
+                          [[maybe_unused]] Site site, [[maybe_unused]] const Within& within = {}) {
 #ifdef __CUDA_ARCH__
     if constexpr (Count > 1 && sizeof(T) < 4) {
         Words<sizeof(pack)> words;
@@ -61,7 +62,7 @@ TILEMAT_INLINE void store([[maybe_unused]] Access kind, T* address, const Pack<T
         *reinterpret_cast<Pack<T, Count>*>(address) = pack;
     }
 #else
-    report<Pack<T, Count>>(kind, address, site);
+    report<Pack<T, Count>>(kind, address, site, within);
     std::memcpy(static_cast<void*>(address), &pack, sizeof(pack));
 #endif
 }

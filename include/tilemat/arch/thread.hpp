@@ -21,6 +21,46 @@ TILEMAT_INLINE int block_index() {
 #endif
 }
 
+// The library's own grids and blocks have one dimension. A user's may have three, which these flatten.
+
+TILEMAT_INLINE int flat_thread_index() {
+#ifdef __CUDA_ARCH__
+    return static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
+#else
+    return thread_index();
+#endif
+}
+
+TILEMAT_INLINE Index flat_block_index() {
+#ifdef __CUDA_ARCH__
+    return (Index{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+#else
+    return block_index();
+#endif
+}
+
+TILEMAT_INLINE int flat_block_size() {
+#ifdef __CUDA_ARCH__
+    return static_cast<int>(blockDim.x * blockDim.y * blockDim.z);
+#else
+    return hooks().block_size();
+#endif
+}
+
+/// Tells the analyser of arithmetic that the caller has done.
+TILEMAT_INLINE void count_operations([[maybe_unused]] Index count) {
+#ifndef __CUDA_ARCH__
+    hooks().count_operations(count);
+#endif
+}
+
+/// Stops the kernel unless `pointer` is into shared memory. The emulator checks each access instead.
+TILEMAT_INLINE void insist_on_shared([[maybe_unused]] const void* pointer) {
+#ifdef __CUDA_ARCH__
+    if (__isShared(pointer) == 0) __trap();
+#endif
+}
+
 /// The block's dynamic shared memory, which starts where the hardware's swizzles do.
 TILEMAT_INLINE std::byte* shared_memory() {
 #ifdef __CUDA_ARCH__

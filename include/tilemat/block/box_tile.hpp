@@ -3,7 +3,7 @@
 
 #include "tilemat/arch/box_copy.hpp"
 #include "tilemat/arch/warpgroup_mma.hpp"
-#include "tilemat/block/shared_tile.hpp"
+#include "tilemat/block/padded_tile.hpp"
 
 namespace tilemat::detail {
 

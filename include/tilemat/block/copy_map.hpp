@@ -1,7 +1,7 @@
 // Which thread copies which part of a tile from global to shared memory.
 #pragma once
 
-#include "tilemat/block/shared_tile.hpp"
+#include "tilemat/block/padded_tile.hpp"
 #include "tilemat/core/access_model.hpp"
 
 namespace tilemat::detail {

@@ -3,8 +3,8 @@
 
 #include "tilemat/arch/thread.hpp"
 #include "tilemat/block/global.hpp"
+#include "tilemat/block/padded_tile.hpp"
 #include "tilemat/block/scheduler.hpp"
-#include "tilemat/block/shared_tile.hpp"
 #include "tilemat/block/thread_grid.hpp"
 
 namespace tilemat::detail {
@@ -103,7 +103,7 @@ class TileEpilogue {
     static constexpr int rows = Shape::grid().rows.count;
     static constexpr int cols = Shape::grid().cols.count;
     static constexpr int slab_padding = SlabMap{Shape::grid(), size_of<T>}.padding();
-    using Slab = SharedTile<T, Shape::grid().rows.owners, Shape::grid().cols.extent(), RowMajor, slab_padding>;
+    using Slab = PaddedTile<T, Shape::grid().rows.owners, Shape::grid().cols.extent(), RowMajor, slab_padding>;
 
 public:
     /// All of the block's threads call this, with shared memory free.

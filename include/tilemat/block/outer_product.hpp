@@ -24,12 +24,16 @@ public:
 
     T sums[rows][cols];
 
-    TILEMAT_INLINE OuterProduct()
-        : first_row_(Shape::grid().rows.first_of(Shape::grid().row_owner(arch::thread_index()))),
-          first_col_(Shape::grid().cols.first_of(Shape::grid().col_owner(arch::thread_index()))) {
+    TILEMAT_INLINE explicit OuterProduct(int thread = arch::thread_index())
+        : first_row_(Shape::grid().rows.first_of(Shape::grid().row_owner(thread))),
+          first_col_(Shape::grid().cols.first_of(Shape::grid().col_owner(thread))) {
         TILEMAT_UNROLL
         for (int i = 0; i < rows * cols; ++i) sums[i / cols][i % cols] = Operations::zero();
     }
+
+    /// Where `sums[i][j]` lies in the block's tile.
+    [[nodiscard]] TILEMAT_INLINE int row_of(int i) const { return first_row_ + Shape::grid().rows.step_to(i); }
+    [[nodiscard]] TILEMAT_INLINE int col_of(int j) const { return first_col_ + Shape::grid().cols.step_to(j); }
 
     template <class TileA, class TileB>
     [[nodiscard]] TILEMAT_INLINE Fragments load(const TileA& a, const TileB& b, int k,

@@ -1,73 +1,79 @@
-// SharedTile: a padded matrix of fixed size in shared memory.
+// SharedTile: a padded matrix of fixed size that owns its piece of shared memory.
 #pragma once
 
-#include <cstddef>
+#include "tilemat/arch/thread.hpp"
+#include "tilemat/block/padded_tile.hpp"
+#include "tilemat/core/tile.hpp"
 
-#include "tilemat/arch/memory.hpp"
-#include "tilemat/core/layout.hpp"
+namespace tilemat {
 
-namespace tilemat::detail {
+namespace detail {
+template <class T>
+inline constexpr int padding_of = arch::no_padding;
+template <int Count>
+inline constexpr int padding_of<Padding<Count>> = Count;
+}  // namespace detail
 
-/// The most elements of `size` bytes that one access can move if runs of `length` must stay aligned.
-TILEMAT_INLINE constexpr int widest_access(int length, int size) {
-    return power_of_two_in(length, vector_bytes / size);
-}
-
-/// A row or a column as a thread's own part plus a part that is constant once loops are unrolled.
-/// A swizzled tile needs them apart, or each access would keep a register for its address.
-struct Coordinate {
-    int own;
-    int constant;
-
-    TILEMAT_INLINE operator int() const { return own + constant; }
-};
-
-template <class T, int Rows, int Cols, class Layout, int Pad>
+/// `Rows` x `Cols` elements, with `Padding<n>` unused ones after each line. It starts unwritten, and must lie
+/// in shared memory: declare it `__shared__`, or take it as a kernel body's second parameter.
+template <class T, int Rows, int Cols, class Layout = RowMajor, class Pad = Padding<0>>
 class SharedTile {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T> && detail::vector_bytes % sizeof(T) == 0,
+                  "tilemat: a SharedTile's elements are trivially copyable, and have 1, 2, 4, 8 or 16 bytes");
+    static_assert(Rows > 0 && Cols > 0, "tilemat: a SharedTile's sides are positive");
+    static_assert(detail::is_layout<Layout>, "tilemat: the layout must be RowMajor or ColMajor");
+    static_assert(detail::padding_of<Pad> >= 0, "tilemat: a SharedTile's last parameter is Padding<n>, from 0 up");
+    using View = detail::PaddedTile<T, Rows, Cols, Layout, detail::larger(detail::padding_of<Pad>, 0)>;
+
 public:
     using value_type = T;
     using layout = Layout;
     static constexpr int rows = Rows;
     static constexpr int cols = Cols;
-    /// The distance between lines, in elements.
-    static constexpr int pitch = along_line<Layout>(Rows, Cols) + Pad;
-    static constexpr int bytes = across_lines<Layout>(Rows, Cols) * pitch * size_of<T>;
-    /// The most elements that one access can move; an odd padding narrows it.
-    static constexpr int width = widest_access(pitch, size_of<T>);
+    /// The distance between rows (RowMajor) or columns (ColMajor), in elements.
+    static constexpr int ld = View::pitch;
 
-    TILEMAT_INLINE explicit SharedTile(std::byte* memory) : data_(reinterpret_cast<T*>(memory)) {}
+    SharedTile() = default;
+    /// A copy would be one thread's own.
+    SharedTile(const SharedTile&) = delete;
+    SharedTile& operator=(const SharedTile&) = delete;
+    ~SharedTile() = default;
 
-    [[nodiscard]] TILEMAT_INLINE T* address(int row, int col) const {
-        return data_ + offset_of<Layout>(row, col, pitch);
-    }
+    /// The emulator cannot see accesses through this.
+    [[nodiscard]] TILEMAT_INLINE T* data() { return reinterpret_cast<T*>(bytes_); }
+    [[nodiscard]] TILEMAT_INLINE const T* data() const { return reinterpret_cast<const T*>(bytes_); }
 
-    /// Reads `Count` neighbours along a line, in as few accesses as the pitch allows.
-    template <int Count>
-    TILEMAT_INLINE void load(int row, int col, T* values, arch::Site site = arch::Site()) const {
-        constexpr int step = power_of_two_in(Count, width);
-        TILEMAT_UNROLL
-        for (int first = 0; first < Count; first += step) {
-            const auto pack = arch::load<step>(arch::Access::shared_load, address(row, col) + first, site);
-            TILEMAT_UNROLL
-            for (int i = 0; i < step; ++i) values[first + i] = pack[i];
-        }
-    }
-
-    /// Writes `Count` neighbours along a line, in as few accesses as the pitch allows.
-    template <int Count>
-    TILEMAT_INLINE void store(int row, int col, const T* values, arch::Site site = arch::Site()) const {
-        constexpr int step = power_of_two_in(Count, width);
-        TILEMAT_UNROLL
-        for (int first = 0; first < Count; first += step) {
-            Pack<T, step> pack;
-            TILEMAT_UNROLL
-            for (int i = 0; i < step; ++i) pack[i] = values[first + i];
-            arch::store(arch::Access::shared_store, address(row, col) + first, pack, site);
-        }
+    /// A cheap reference to the elements, which serves wherever the tile does.
+    [[nodiscard]] TILEMAT_INLINE View view() const {
+        detail::arch::insist_on_shared(bytes_);
+        return View(const_cast<std::byte*>(bytes_));
     }
 
 private:
-    T* data_;
+    alignas(detail::vector_bytes) std::byte bytes_[detail::larger(View::bytes, 1)];
 };
 
-}  // namespace tilemat::detail
+namespace detail {
+
+template <class X>
+inline constexpr bool is_padded_tile = false;
+template <class T, int Rows, int Cols, class Layout, int Pad>
+inline constexpr bool is_padded_tile<PaddedTile<T, Rows, Cols, Layout, Pad>> = true;
+
+/// A SharedTile, or a view of one.
+template <class X>
+concept TileLike = requires(const X& x) { requires is_padded_tile<decltype(x.view())>; };
+
+template <class X>
+concept WritableTile =
+    TileLike<X> && (is_padded_tile<std::remove_cvref_t<X>> || !std::is_const_v<std::remove_reference_t<X>>);
+
+}  // namespace detail
+
+/// A view of the same elements with rows and columns exchanged. No data moves.
+template <detail::TileLike Shared>
+[[nodiscard]] TILEMAT_INLINE auto transposed(const Shared& tile) {
+    return tile.view().transposed();
+}
+
+}  // namespace tilemat

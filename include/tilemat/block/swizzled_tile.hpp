@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "tilemat/block/shared_tile.hpp"
+#include "tilemat/block/padded_tile.hpp"
 
 namespace tilemat::detail {
 
@@ -41,13 +41,17 @@ public:
         return reinterpret_cast<T*>(memory_ + rest + periods);
     }
 
+    static TILEMAT_INLINE arch::Within within(int row, int col) {
+        return {size_of<T>, is_row_major<Layout>, Rows, Cols, row, col};
+    }
+
     /// Writes `Count` neighbours within one chunk.
     template <int Count>
     TILEMAT_INLINE void store(Coordinate row, Coordinate col, const T* values, arch::Site site = arch::Site()) const {
         Pack<T, Count> pack;
         TILEMAT_UNROLL
         for (int i = 0; i < Count; ++i) pack[i] = values[i];
-        arch::store(arch::Access::shared_store, address(row, col), pack, site);
+        arch::store(arch::Access::shared_store, address(row, col), pack, site, within(row, col));
     }
 
 private:

@@ -36,6 +36,19 @@ struct ThreadGrid {
     ///     17 19 21 23 25 27 29 31
     bool z_order;
 
+    /// In Z order where that pays and fits. Each axis comes with all of its owners as lanes.
+    static constexpr ThreadGrid arranged(Axis rows, Axis cols) {
+        const bool has_vectors = rows.width > 1 || cols.width > 1;
+        const bool is_wide = rows.owners % 4 == 0 && cols.owners % 8 == 0;
+        const bool is_tall = rows.owners % 8 == 0 && cols.owners % 4 == 0;
+        const bool z_order = has_vectors && (is_wide || is_tall);
+        if (z_order) {
+            rows.lanes = is_wide ? 4 : 8;
+            cols.lanes = warp_size / rows.lanes;
+        }
+        return {rows, cols, z_order};
+    }
+
     [[nodiscard]] TILEMAT_INLINE constexpr int threads() const { return rows.owners * cols.owners; }
 
     [[nodiscard]] TILEMAT_INLINE constexpr int row_owner(int thread) const {
@@ -64,6 +77,17 @@ private:
     [[nodiscard]] TILEMAT_INLINE constexpr int patches_across() const { return cols.owners / cols.lanes; }
     static TILEMAT_INLINE constexpr int z_place(int lane, Axis axis) {
         return axis.lanes == 8 ? lane / 2 % 8 : lane % 2 + lane / 16 * 2;
+    }
+};
+
+/// The ThreadGrid of `Kernel::design`, for device code, which cannot refer to a constant of class type, only copy it
+/// at compile time.
+template <class Kernel>
+struct ShapeOf {
+    static constexpr ThreadGrid constant = Kernel::design.grid();
+    static TILEMAT_INLINE constexpr ThreadGrid grid() {
+        constexpr ThreadGrid value = constant;
+        return value;
     }
 };
 

@@ -49,6 +49,7 @@ public:
           col_(along_line<Layout>(map().line_of_thread(thread_), map().position_of_thread(thread_))),
           padded_rows_(static_cast<int>(round_up<Index>(k.size(), Shared::rows) - k.size())),
           cols_left_(static_cast<int>(smaller<Index>(input.cols() - first_col, Shared::cols)) - col_),
+          input_(input),
           ld_(input.ld()),
           source_(input.data() + offset_of<Layout>(k.begin - padded_rows_ + row_, first_col + col_, ld_)) {}
 
@@ -100,12 +101,25 @@ private:
         const T* source = source_ + offset_of<Layout, Index>(row_of(copy), col_of(copy), ld_);
         const bool is_inside = col_of(copy) < cols_left_;
         if constexpr (is_async) {
-            arch::copy_async<sizeof(Chunk)>(
-                tile.address(Coordinate{row_, row_of(copy)}, Coordinate{col_, col_of(copy)}), source, is_inside, site);
+            const Coordinate row{row_, row_of(copy)};
+            const Coordinate col{col_, col_of(copy)};
+            arch::copy_async<sizeof(Chunk)>(tile.address(row, col), source, is_inside, site, Shared::within(row, col),
+                                            within_input(source));
         } else if (is_inside) {
-            held_[copy] =
-                arch::load<Width / in_word>(arch::Access::global_load, reinterpret_cast<const Word*>(source), site);
+            held_[copy] = arch::load<Width / in_word>(arch::Access::global_load, reinterpret_cast<const Word*>(source),
+                                                      site, within_input(source));
         }
+    }
+
+    [[nodiscard]] TILEMAT_INLINE arch::Within within_input([[maybe_unused]] const T* source) const {
+#ifdef __CUDA_ARCH__
+        return {};
+#else
+        const Index offset = source - input_.data();
+        const Index line = line_count(input_) > 1 ? offset / ld_ : 0;
+        const Index position = offset - line * ld_;
+        return arch::within(input_, across_lines<Layout>(line, position), along_line<Layout>(line, position));
+#endif
     }
 
     TILEMAT_INLINE void put(const Shared& tile, int copy, bool is_padding, Stored zero, arch::Site site) const {
@@ -156,6 +170,7 @@ private:
     int col_;
     int padded_rows_;
     int cols_left_;  // from this thread's first column
+    MatrixView<const T, Layout> input_;
     Index ld_;
     const T* source_;
     Chunk held_[copies] = {};

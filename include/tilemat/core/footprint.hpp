@@ -17,6 +17,10 @@ struct Footprint {
 
     [[nodiscard]] constexpr bool empty() const { return lines == 0 || length == 0; }
     [[nodiscard]] constexpr Index end() const { return start + (lines - 1) * pitch + length; }
+    [[nodiscard]] constexpr bool holds(Index address) const {
+        return !empty() && address >= start && address < end() &&
+               (pitch == length || (address - start) % pitch < length);
+    }
     /// The first line that ends after `address`; it may be past the last.
     [[nodiscard]] constexpr Index first_line_past(Index address) const {
         return address < start + length ? 0 : (address - start - length) / pitch + 1;

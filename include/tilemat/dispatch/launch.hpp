@@ -40,7 +40,7 @@ WithRepackedB<Problem> repack(const Executor& executor, const DeviceInfo& device
     launch_tiles<RepackKernel<Word>>(
         executor, device,
         {.from = {{Unchecked{}, reinterpret_cast<const Word*>(b.first.data()), k, n, b.first.ld()}, b.stride},
-         .to = {{Unchecked{}, static_cast<Word*>(scratch), k, n, pitch}, stride},
+         .to = {{Unchecked{}, static_cast<Word*>(scratch), pitch, n, pitch}, stride},
          .tiles = {{{0, k}, {0, n}}, entries}});
     const Operand<const Input, ColMajor> copy{{Unchecked{}, static_cast<const Input*>(scratch), k, n, pitch}, stride};
     return {problem.a.rows(problem.k), copy, problem.c, problem.batch, {0, k}, problem.scaling, problem.epilogue};

@@ -3,9 +3,11 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "tilemat/arch/box_copy.hpp"
+#include "tilemat/core/access_model.hpp"
 
 namespace tilemat::detail::emulator {
 
@@ -34,6 +36,24 @@ public:
     [[nodiscard]] bool is_aligned() const {
         return offset_ % larger(8 * tensor_.box_width, 128) == 0 &&
                Index{place_.position} * tensor_.element_size % vector_bytes == 0;
+    }
+
+    [[nodiscard]] Index tensor_address() const { return reinterpret_cast<std::intptr_t>(tensor_.data); }
+
+    /// What of it lies inside the tensor, and the sectors that this touches.
+    [[nodiscard]] Index bytes_inside() const {
+        Index total = 0;
+        for_each_chunk([&](std::byte*, int, Index inside) { total += inside; });
+        return total;
+    }
+    [[nodiscard]] Index sectors() const {
+        Index count = 0;
+        std::uintptr_t last = 0;
+        for_each_chunk([&](std::byte* global, int, Index) {
+            const std::uintptr_t sector = reinterpret_cast<std::uintptr_t>(global) / sector_bytes;
+            count += std::exchange(last, sector) != sector;
+        });
+        return count;
     }
 
     [[nodiscard]] std::vector<std::byte> load() const {

@@ -10,7 +10,8 @@
 #include "tilemat/core/storage.hpp"
 #include "tilemat/emulator/barrier.hpp"
 #include "tilemat/emulator/box_copy.hpp"
-#include "tilemat/emulator/threads.hpp"
+#include "tilemat/emulator/recorder.hpp"
+#include "tilemat/emulator/shadow.hpp"
 #include "tilemat/emulator/warpgroup_mma.hpp"
 #include "tilemat/emulator/work_queue.hpp"
 
@@ -19,13 +20,12 @@ namespace tilemat::detail::emulator {
 /// An asynchronous load spoils its target as early as the hardware may, and lands as late as it may.
 class Cluster final : public arch::Hooks {
 public:
-    Cluster(int threads, int shared_bytes, int blocks = 1)
-        : threads_(blocks, threads),
-          states_(threads_.count()),
-          blocks_(blocks),
-          shared_bytes_(shared_bytes),
-          outer_hooks_(std::exchange(arch::installed_hooks, this)) {
-        for (Block& block : blocks_) block.shared = Storage<Host>(shared_bytes);
+    /// Counts the accesses in `recorder`, if there is one.
+    Cluster(int threads, int shared_bytes, int blocks = 1, Recorder* recorder = nullptr)
+        : threads_(blocks, threads), states_(threads_.count()), shared_bytes_(shared_bytes), recorder_(recorder) {
+        for (int rank = 0; rank < blocks; ++rank) blocks_.emplace_back(threads_, shared_bytes);
+        if (recorder_ != nullptr) recorder_->add_launch(shared_bytes);
+        outer_hooks_ = std::exchange(arch::installed_hooks, this);
     }
     Cluster(const Cluster&) = delete;
     Cluster& operator=(const Cluster&) = delete;
@@ -35,13 +35,17 @@ public:
     void run(int index, const std::function<void()>& body) {
         for (Block& block : blocks_) {
             std::fill_n(block.memory(), shared_bytes_, std::byte{poison});
+            block.shadow.forget();
             block.barriers.clear();
         }
-        threads_.run(index, [&] {
+        const auto whole_body = [&] {
             body();
             for (const WorkQueue& queue : state().queues) {
                 if (!queue.empty()) fail(threads_.who(), " ended with work in flight");
             }
+        };
+        threads_.run(index, whole_body, [&] {
+            if (recorder_ != nullptr) recorder_->end_turn();
         });
         for (const Block& block : blocks_) {
             for (const auto& [offset, barrier] : block.barriers) {
@@ -53,9 +57,11 @@ public:
 private:
     struct Block {
         Storage<Host> shared;
+        Shadow shadow;
         Meeting meeting;
         std::map<Index, BarrierState> barriers;  // by offset
 
+        Block(const Threads& threads, int bytes) : shared(bytes), shadow(threads, memory(), bytes) {}
         [[nodiscard]] std::byte* memory() const { return static_cast<std::byte*>(shared.data()); }
     };
 
@@ -68,6 +74,7 @@ private:
 
     int thread_index() override { return threads_.thread_index(); }
     int block_index() override { return threads_.block_index(); }
+    int block_size() override { return threads_.in_block(); }
     std::byte* shared_memory() override { return blocks_[threads_.rank()].memory(); }
 
     void sync_block(arch::Site site) override {
@@ -78,25 +85,32 @@ private:
         return threads_.gather(mine, bytes, site);
     }
 
-    void access(arch::Access kind, const void* address, int bytes, arch::Site site) override {
-        if (reinterpret_cast<std::intptr_t>(address) % bytes != 0)
-            threads_.fail_at(site, "makes a misaligned access of ", bytes, " bytes");
-        if (kind == arch::Access::shared_load) offset_of(address, bytes, site);
-        if (kind != arch::Access::shared_store) return;
-        const Index offset = offset_of(address, bytes, site);
-        state().unpublished_begin = smaller(state().unpublished_begin, offset);
-        state().unpublished_end = larger(state().unpublished_end, offset + bytes);
+    void access(arch::Access kind, const void* address, int bytes, arch::Site site,
+                const arch::Within& within) override {
+        const Index offset = check_and_count(kind, address, bytes, site, within);
+        if (kind == arch::Access::shared_load) shadow().read(offset, bytes, site);
+        if (kind == arch::Access::shared_store) write(offset, bytes, site, false);
     }
 
-    void copy_async(void* shared, const void* global, int bytes, arch::Site site) override {
-        access(arch::Access::shared_store, shared, bytes, site);
+    void count_operations(Index count) override {
+        if (recorder_ != nullptr) recorder_->add_operations(count);
+    }
+
+    void copy_async(void* shared, const void* global, int bytes, arch::Site site, const arch::Within& target,
+                    const arch::Within& source) override {
         std::array<std::byte, vector_bytes> data{};
         if (global != nullptr) {
-            access(arch::Access::global_load, global, bytes, site);
+            check_and_count(arch::Access::global_load, global, bytes, site, source);
             std::memcpy(data.data(), global, bytes);
         }
+        const Index offset = check_and_count(arch::Access::shared_store, shared, bytes, site, target,
+                                             reinterpret_cast<std::intptr_t>(global));
+        write(offset, bytes, site, true);
         std::memset(shared, poison, bytes);
-        queue(arch::Queue::copies).start([=] { std::memcpy(shared, data.data(), bytes); });
+        queue(arch::Queue::copies).start([=, this] {
+            std::memcpy(shared, data.data(), bytes);
+            shadow().land(offset, bytes, site);
+        });
     }
     void commit(arch::Queue kind) override { queue(kind).commit(); }
     void wait(arch::Queue kind, int pending_groups) override { queue(kind).wait(pending_groups); }
@@ -116,21 +130,26 @@ private:
 
     void load_box(void* shared, const arch::TensorMap& map, const arch::BoxPlace& place, arch::Barrier* barrier,
                   unsigned ranks, arch::Site site) override {
-        const std::vector<std::byte> image = checked_box(map, place, shared, site).load();
+        const std::vector<std::byte> image = checked_box(arch::Access::global_load, map, place, shared, site).load();
+        const auto bytes = static_cast<int>(image.size());
         const Index offset = offset_of(shared, 0, site);
         if (ranks == 0) ranks = 1U << threads_.rank();
         for (int rank = 0; ranks >> rank != 0; ++rank) {
             if ((ranks >> rank & 1U) == 0) continue;
             BarrierState& counter = barrier_in(rank, barrier, site);
-            std::byte* target = blocks_[rank].memory() + offset;
-            std::fill_n(target, image.size(), std::byte{poison});
-            counter.count_load(static_cast<int>(image.size()), [=] { std::copy(image.begin(), image.end(), target); });
+            Block* block = &blocks_[rank];
+            std::fill_n(block->memory() + offset, bytes, std::byte{poison});
+            block->shadow.write_box(offset, bytes, site, true);
+            counter.count_load(bytes, [=] {
+                std::copy(image.begin(), image.end(), block->memory() + offset);
+                block->shadow.write_box(offset, bytes, site, false);
+            });
         }
     }
 
     void store_box(const arch::TensorMap& map, const arch::BoxPlace& place, const void* shared,
                    arch::Site site) override {
-        const Box box = checked_box(map, place, shared, site);
+        const Box box = checked_box(arch::Access::global_store, map, place, shared, site);
         const Index offset = offset_of(shared, 0, site);
         for (int thread = 0; thread < threads_.in_block(); ++thread) {
             const ThreadState& other = states_[threads_.rank() * threads_.in_block() + thread];
@@ -161,6 +180,27 @@ private:
                                     {shared_memory(), static_cast<std::size_t>(shared_bytes_)}));
     }
 
+    /// Returns the address, or in shared memory the offset.
+    Index check_and_count(arch::Access kind, const void* address, int bytes, arch::Site site,
+                          const arch::Within& within, Index copied_from = idle) {
+        const bool is_shared = arch::is_shared(kind);
+        if (!within.holds(bytes)) {
+            threads_.fail_at(site, "is out of bounds, with ", bytes, " bytes from (", within.row, ", ", within.col,
+                             ") of a ", within.rows, " x ", within.cols, is_shared ? " tile," : " view,");
+        }
+        const Index place = is_shared ? offset_of(address, bytes, site) : reinterpret_cast<std::intptr_t>(address);
+        if ((place & (bytes - 1)) != 0) threads_.fail_at(site, "makes a misaligned access of ", bytes, " bytes");
+        if (recorder_ != nullptr)
+            recorder_->add(thread_index() % warp_size, {kind, place, bytes, site, copied_from}, within);
+        return place;
+    }
+
+    void write(Index offset, int bytes, arch::Site site, bool is_in_flight) {
+        shadow().write(offset, bytes, site, is_in_flight);
+        state().unpublished_begin = smaller(state().unpublished_begin, offset);
+        state().unpublished_end = larger(state().unpublished_end, offset + bytes);
+    }
+
     void arrive(arch::Barrier* barrier, int rank, int bytes, arch::Site site) {
         if (!barrier_in(rank, barrier, site).arrive(bytes)) threads_.fail_at(site, "is one arrival too many");
     }
@@ -173,10 +213,13 @@ private:
         return found->second;
     }
 
-    Box checked_box(const arch::TensorMap& map, const arch::BoxPlace& place, const void* shared, arch::Site site) {
+    Box checked_box(arch::Access kind, const arch::TensorMap& map, const arch::BoxPlace& place, const void* shared,
+                    arch::Site site) {
         const Box box(map, place, static_cast<int>(offset_of(shared, 0, site)));
         offset_of(shared, box.bytes(), site);
         if (!box.is_aligned()) threads_.fail_at(site, "copies a misaligned box");
+        if (recorder_ != nullptr)
+            recorder_->add_box(kind, box.tensor_address(), box.sectors(), box.bytes_inside(), site);
         return box;
     }
 
@@ -189,6 +232,7 @@ private:
         return offset;
     }
 
+    Shadow& shadow() { return blocks_[threads_.rank()].shadow; }
     ThreadState& state() { return states_[threads_.current()]; }
     WorkQueue& queue(arch::Queue kind) { return state().queues.at(static_cast<std::size_t>(kind)); }
 
@@ -197,7 +241,8 @@ private:
     std::vector<Block> blocks_;
     Meeting meeting_;
     int shared_bytes_;
-    arch::Hooks* outer_hooks_;
+    Recorder* recorder_;
+    arch::Hooks* outer_hooks_ = nullptr;
 };
 
 }  // namespace tilemat::detail::emulator

@@ -13,6 +13,8 @@ struct EmulatorExecutor {
     using Epilogue = HostEpilogue<Function, Output, Swap>;
 
     DeviceInfo info{.capability = Capability, .multiprocessors = 132, .shared_bytes = most_shared_bytes};
+    /// Counts the accesses, if it is set.
+    emulator::Recorder* recorder = nullptr;
 
     [[nodiscard]] DeviceInfo device() const { return info; }
 
@@ -33,7 +35,7 @@ struct EmulatorExecutor {
     void launch([[maybe_unused]] const typename Kernel::Params& params, [[maybe_unused]] Index blocks) const {
         if constexpr (Kernel::info.is_built_with(Capability)) {
             constexpr int together = Kernel::info.cluster_blocks();
-            emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, together);
+            emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, together, recorder);
             const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };
             for (int index = 0; index < blocks / together; ++index) cluster.run(index, body);
         } else {

@@ -11,6 +11,12 @@
 
 namespace tilemat::detail::emulator {
 
+/// The barriers of its block, and the meetings of its warp, that a thread has passed.
+struct Progress {
+    int barriers = 0;
+    int meetings = 0;
+};
+
 /// Threads run one at a time, each as far as it can go. That is the least kind order for a kernel
 /// that lacks a barrier, and it alternates between clusters so that both directions are tried.
 class Threads {
@@ -22,11 +28,14 @@ public:
           warps_(static_cast<std::size_t>(blocks) * warps_in_block_),
           running_(blocks) {}
 
-    /// Runs `body` on every thread of cluster `index`.
-    void run(int index, const std::function<void()>& body) {
+    /// Runs `body` on every thread of cluster `index`. Calls `end_turn` whenever a warp's lanes have all had one.
+    void run(int index, const std::function<void()>& body, const std::function<void()>& end_turn) {
         const int warps = static_cast<int>(warps_.size());
         first_block_ = index * blocks();
-        for (Thread& thread : threads_) thread.fiber.prepare(body);
+        for (Thread& thread : threads_) {
+            thread.fiber.prepare(body);
+            thread.progress = {};
+        }
         running_.assign(running_.size(), in_block_);
         const auto in_order = [&](int turn, int count) { return index % 2 == 0 ? turn : count - 1 - turn; };
         for (bool any_ran = true; any_ran;) {
@@ -41,11 +50,14 @@ public:
                     for (int lane = 0; lane < lanes; ++lane) {
                         any_ran |= resume(warp / warps_in_block_ * in_block_ + first + in_order(lane, lanes));
                     }
+                    end_turn();
                 }
             }
         }
         for (current_ = 0; current_ < count(); ++current_) {
-            if (!thread().fiber.has_ended()) fail_at(thread().waits_at, "waits for ever");
+            if (thread().fiber.has_ended()) continue;
+            fail_at(thread().waits_at, "waits for ever",
+                    running_[rank()] < in_block_ ? ", while others have ended," : "");
         }
     }
 
@@ -60,6 +72,9 @@ public:
     [[nodiscard]] int thread_index() const { return current_ % in_block_; }
     [[nodiscard]] int block_index() const { return first_block_ + rank(); }
 
+    [[nodiscard]] Progress progress() const { return threads_[current_].progress; }
+    void pass_barrier() { ++thread().progress.barriers; }
+
     /// Always yields, so that the last thread to arrive somewhere is not the first to go on.
     void wait_until(arch::Site site, const std::function<bool()>& is_met) {
         thread().waits_at = site;
@@ -70,8 +85,10 @@ public:
 
     const void* gather(const void* mine, std::size_t bytes, arch::Site site) {
         WarpExchange& warp = warps_[rank() * warps_in_block_ + thread_index() / warp_size];
-        const Index meeting = warp.arrive(thread_index() % warp_size, mine, bytes);
+        const int lanes = smaller(warp_size, in_block_ - thread_index() / warp_size * warp_size);
+        const Index meeting = warp.arrive(thread_index() % warp_size, lanes, mine, bytes);
         wait_until(site, [&] { return warp.meetings() > meeting; });
+        ++thread().progress.meetings;
         return warp.table(meeting);
     }
 
@@ -87,6 +104,7 @@ private:
         Fiber fiber;
         const std::function<bool()>* may_go_on = nullptr;
         arch::Site waits_at;
+        Progress progress;
     };
 
     /// False if the thread has ended, or still has to wait.
@@ -109,21 +127,26 @@ private:
     int current_ = 0;
 };
 
-/// Where a fixed number of threads wait for each other.
+/// Where a fixed number of threads wait for each other, all at one place in the source.
 class Meeting {
 public:
     void attend(Threads& threads, int count, arch::Site site) {
+        if (arrived_ == 0) site_ = site;
+        if (site != site_)
+            threads.fail_at(site, "diverges from those that wait at ", site_.file, ":", site_.line, ", to a barrier");
         const Index number = held_;
         if (++arrived_ == count) {
             arrived_ = 0;
             ++held_;
         }
         threads.wait_until(site, [&] { return held_ != number; });
+        threads.pass_barrier();
     }
 
 private:
     int arrived_ = 0;
     Index held_ = 0;
+    arch::Site site_;
 };
 
 }  // namespace tilemat::detail::emulator

@@ -13,12 +13,12 @@ namespace tilemat::detail::emulator {
 class WarpExchange {
 public:
     /// Leaves a lane's bytes, and returns the number of the meeting.
-    Index arrive(int lane, const void* mine, std::size_t bytes) {
+    Index arrive(int lane, int lanes, const void* mine, std::size_t bytes) {
         std::vector<std::byte>& table = tables_.at(meetings_ % 2);
         table.resize(warp_size * bytes);
         std::memcpy(table.data() + lane * bytes, mine, bytes);
         const Index meeting = meetings_;
-        if (++arrived_ == warp_size) {
+        if (++arrived_ == lanes) {
             arrived_ = 0;
             ++meetings_;
         }

@@ -32,8 +32,8 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
 
     template <int Capability>
     static TILEMAT_INLINE void run(const Params& params) {
-        using TileA = SharedTile<typename Problem::Accumulator, K, M, SharedLayoutA, PadA>;
-        using TileB = SharedTile<typename Problem::Accumulator, K, N, RowMajor, PadB>;
+        using TileA = PaddedTile<typename Problem::Accumulator, K, M, SharedLayoutA, PadA>;
+        using TileB = PaddedTile<typename Problem::Accumulator, K, N, RowMajor, PadB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, WidthA, WidthB, StageCount, Capability>;
         compute_tile<Inputs, OuterProduct<typename Problem::Operations, Shape>, TileEpilogue<Problem, Shape>>(params);
     }

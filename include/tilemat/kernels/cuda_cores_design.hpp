@@ -31,19 +31,7 @@ struct CudaCoresDesign {
     }
     [[nodiscard]] constexpr Panel b() const { return {tile.n, tile.thread_n, tile.padding_b, input.b_along_k, false}; }
 
-    [[nodiscard]] constexpr ThreadGrid grid() const {
-        Axis rows = axis(a());
-        Axis cols = axis(b());
-        const bool has_vectors = rows.width > 1 || cols.width > 1;
-        const bool is_wide = rows.owners % 4 == 0 && cols.owners % 8 == 0;
-        const bool is_tall = rows.owners % 8 == 0 && cols.owners % 4 == 0;
-        const bool z_order = has_vectors && (is_wide || is_tall);
-        if (z_order) {
-            rows.lanes = is_wide ? 4 : 8;
-            cols.lanes = warp_size / rows.lanes;
-        }
-        return {rows, cols, z_order};
-    }
+    [[nodiscard]] constexpr ThreadGrid grid() const { return ThreadGrid::arranged(axis(a()), axis(b())); }
 
     [[nodiscard]] constexpr CopyMap copy_map(const Panel& panel, bool is_aligned) const {
         const int length = panel.along_k ? tile.k : panel.extent;

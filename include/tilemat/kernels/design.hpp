@@ -81,17 +81,6 @@ constexpr int resident_blocks_for(int threads, int registers, Index shared_bytes
     return larger(smaller(smaller(by_registers, by_shared_memory), wanted), 1);
 }
 
-/// A kernel's ThreadGrid for device code, which cannot refer to a constant of class type, only copy it
-/// at compile time.
-template <class Kernel>
-struct ShapeOf {
-    static constexpr ThreadGrid constant = Kernel::design.grid();
-    static TILEMAT_INLINE constexpr ThreadGrid grid() {
-        constexpr ThreadGrid value = constant;
-        return value;
-    }
-};
-
 /// One block's tile of C: the `Inputs` flow through shared memory into `Math`, whose sums `Epilogue` stores.
 template <class Inputs, class Math, class Epilogue, class Problem, int M, int N>
 TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {

@@ -1,0 +1,100 @@
+// What the benchmark and the analyser share of a command line.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <iostream>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "contender.hpp"
+#include "types.hpp"
+
+namespace bench {
+
+inline constexpr std::array layout_names{"rr", "rc", "cr", "cc"};
+
+inline std::string_view name_of(const TypeInfo& type) { return type.name; }
+inline std::string_view name_of(const char* name) { return name; }
+
+template <class Items>
+std::string list_of(const Items& items) {
+    std::string text;
+    for (const auto& item : items) text += (text.empty() ? "" : ", ") + std::string(name_of(item));
+    return text;
+}
+
+inline std::vector<std::string> split(const std::string& text, char separator) {
+    std::vector<std::string> parts(1);
+    for (const char letter : text) {
+        if (letter == separator) parts.emplace_back();
+        else parts.back() += letter;
+    }
+    return parts;
+}
+
+template <class Result, class Items>
+std::vector<Result> pick(const std::string& flag, const std::string& value, const Items& known) {
+    std::vector<Result> picked;
+    for (const std::string& word : split(value, ',')) {
+        const auto found =
+            std::find_if(known.begin(), known.end(), [&](const auto& item) { return name_of(item) == word; });
+        if (found == known.end())
+            throw std::invalid_argument(tilemat::detail::join(flag, " takes ", list_of(known), "; not '", word, "'"));
+        picked.emplace_back(*found);
+    }
+    return picked;
+}
+
+/// The number that is all of `text`, or 0.
+template <class T>
+T number(const std::string& text) {
+    T value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return error == std::errc{} && end == text.data() + text.size() ? value : T{};
+}
+
+inline std::vector<Shape> parse_shapes(const std::string& value) {
+    std::vector<Shape> shapes;
+    for (const std::string& word : split(value, ',')) {
+        std::vector<Index> sides;
+        for (const std::string& side : split(word, 'x')) sides.push_back(number<int>(side));
+        if (sides.size() == 1) sides.resize(3, sides.front());
+        if (sides.size() != 3 || *std::min_element(sides.begin(), sides.end()) < 1) {
+            throw std::invalid_argument("--shape takes MxNxK, or one size for all three, from 1 up; not '" + word +
+                                        "'");
+        }
+        shapes.push_back({sides[0], sides[1], sides[2]});
+    }
+    return shapes;
+}
+
+/// Calls `set(flag, value)` for each `--flag value` or `--flag=value` that `take_switch(word)` does not take.
+template <class TakeSwitch, class Set>
+void read_flags(const std::vector<std::string>& words, TakeSwitch take_switch, Set set) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        const std::string& word = words[i];
+        const std::size_t equals = word.find('=');
+        if (take_switch(word)) continue;
+        if (equals != std::string::npos) set(word.substr(0, equals), word.substr(equals + 1));
+        else set(word, ++i < words.size() ? words[i] : "");
+    }
+}
+
+/// The exit code of `run`, or 2 after a bad flag, or 1 after any other error.
+template <class Run>
+int reporting_errors(const char* program, Run run) {
+    try {
+        return run();
+    } catch (const std::invalid_argument& error) {
+        std::cerr << program << ": " << error.what() << '\n';
+        return 2;
+    } catch (const std::exception& error) {
+        std::cerr << '\n' << program << ": " << error.what() << '\n';
+        return 1;
+    }
+}
+
+}  // namespace bench

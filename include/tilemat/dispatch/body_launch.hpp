@@ -1,0 +1,49 @@
+// The way of a user's kernel body: check the arguments, and launch it through an executor.
+#pragma once
+
+#include "tilemat/kernels/user_kernel.hpp"
+
+namespace tilemat {
+
+/// How many blocks run a kernel body, and on which stream. A plain number converts to it.
+struct Grid {
+    Index blocks;
+    cudaStream_t stream;
+
+    Grid(Index block_count, cudaStream_t on = nullptr) : blocks(block_count), stream(on) {}
+};
+
+namespace detail {
+
+/// A body takes device views wherever it runs. They are made from matrices or views in `Space`.
+template <class Parameter, class Space, class Given>
+Parameter as_parameter(Given&& given, std::size_t place) {
+    if constexpr (is_view<Parameter> && Viewable<Given>) {
+        static_assert(std::is_same_v<SpaceOf<Given>, Space>,
+                      "tilemat: launch takes device matrices, and emulate and analyze take host matrices");
+        static_assert(
+            std::is_same_v<ValueOf<Given>, ValueOf<Parameter>> &&
+                std::is_same_v<LayoutOf<Given>, LayoutOf<Parameter>> && !is_host<SpaceOf<Parameter>>,
+            "tilemat: a kernel body takes a matrix as MatrixView<T, Layout>, with its element type and layout");
+        check_pointer(given.view(), join("argument ", place + 1).c_str());
+        return {Unchecked{}, given.data(), given.rows(), given.cols(), given.ld()};
+    } else {
+        return std::forward<Given>(given);
+    }
+}
+
+template <class Kernel, class Space, class Executor, class... Given>
+void launch_body(const Executor& executor, Index blocks, Given&&... given) {
+    if (blocks < 0 || blocks > INT32_MAX) fail("a grid has from 0 to ", INT32_MAX, " blocks, not ", blocks);
+    [&]<class... Ts, std::size_t... Places>(List<Ts...>, std::index_sequence<Places...>) {
+        static_assert(sizeof...(Ts) == sizeof...(Given),
+                      "tilemat: give one argument for each value that the kernel body takes");
+        if constexpr (sizeof...(Ts) == sizeof...(Given)) {
+            const typename Kernel::Params params{{as_parameter<Ts, Space>(std::forward<Given>(given), Places)}...};
+            if (blocks > 0) executor.template launch<Kernel>(params, blocks);
+        }
+    }(typename Kernel::Parameters{}, std::index_sequence_for<Given...>{});
+}
+
+}  // namespace detail
+}  // namespace tilemat

@@ -1,0 +1,124 @@
+// Analysis: what `analyze` returns.
+#pragma once
+
+#include <iomanip>
+#include <optional>
+#include <ostream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "tilemat/arch/hooks.hpp"
+#include "tilemat/core/access_model.hpp"
+
+namespace tilemat {
+
+/// global_load, global_store, shared_load or shared_store.
+using AccessKind = detail::arch::Access;
+
+/// One access in the source, summed over all warps.
+struct AccessCount {
+    std::string file;
+    int line = 0;
+    AccessKind kind = AccessKind::global_load;
+    /// What it reads or writes: "A", "B", "C", "argument 2", "other", or a tile with its padding and its first
+    /// byte, as in "tile 32x32+1 at 4096".
+    std::string matrix;
+    /// The bytes that a lane moves, or 0 for a box that Hopper's copy engine moves.
+    int width = 0;
+    /// One for each time that a warp makes the access.
+    Index requests = 0;
+    /// Sectors of global memory, or passes of shared memory.
+    Index cost = 0;
+    /// The cost of the same bytes in the best layout.
+    Index fewest = 0;
+    /// If it has bank conflicts in a padded tile: the `Padding` that saves that tile the most passes, if any does.
+    std::optional<int> better_padding = {};
+    /// The first of the requests that waste the most.
+    WarpAccess worst = {};
+
+    [[nodiscard]] bool is_shared() const { return detail::arch::is_shared(kind); }
+    /// As in "naive.hpp:36".
+    [[nodiscard]] std::string place() const { return detail::join(file.substr(file.rfind('/') + 1), ":", line); }
+};
+
+/// The memory accesses of a kernel, in the order of their first requests.
+struct Analysis {
+    std::vector<AccessCount> accesses;
+    /// The model that counted them.
+    AccessModel model;
+    /// The multiplications and additions of products, and what a body has passed to `count_operations`.
+    Index operations = 0;
+    /// The most that one block has.
+    int shared_bytes = 0;
+
+    /// The sectors or the passes of all accesses of one kind.
+    [[nodiscard]] Index cost(AccessKind kind) const {
+        Index total = 0;
+        for (const AccessCount& access : accesses) total += access.kind == kind ? access.cost : 0;
+        return total;
+    }
+
+    /// The passes that a better layout would save.
+    [[nodiscard]] Index bank_conflicts() const {
+        Index total = 0;
+        for (const AccessCount& access : accesses) total += access.is_shared() ? access.cost - access.fewest : 0;
+        return total;
+    }
+
+    /// To and from global memory, in whole sectors, before any cache.
+    [[nodiscard]] Index bytes_moved() const {
+        return (cost(AccessKind::global_load) + cost(AccessKind::global_store)) * detail::sector_bytes;
+    }
+
+    /// Operations for each byte moved.
+    [[nodiscard]] double arithmetic_intensity() const {
+        return bytes_moved() == 0 ? 0 : static_cast<double>(operations) / static_cast<double>(bytes_moved());
+    }
+};
+
+namespace detail {
+constexpr const char* name_of(AccessKind kind) {
+    switch (kind) {
+        case AccessKind::global_load: return "global load";
+        case AccessKind::global_store: return "global store";
+        case AccessKind::shared_load: return "shared load";
+        case AccessKind::shared_store: break;
+    }
+    return "shared store";
+}
+}  // namespace detail
+
+/// Prints a table, with a row for each access.
+inline std::ostream& operator<<(std::ostream& out, const Analysis& analysis) {
+    int place_width = sizeof("source");
+    int matrix_width = sizeof("of");
+    for (const AccessCount& access : analysis.accesses) {
+        place_width = detail::larger(place_width, static_cast<int>(access.place().size()) + 2);
+        matrix_width = detail::larger(matrix_width, static_cast<int>(access.matrix.size()) + 1);
+    }
+    std::ostringstream text;
+    const auto row = [&](const std::string& place, const char* kind, const std::string& matrix,
+                         const std::string& width, const auto& requests, const auto& cost, const char* unit,
+                         const auto& fewest) {
+        text << std::left << std::setw(place_width) << place << std::setw(14) << kind << std::setw(matrix_width)
+             << matrix << std::right << std::setw(5) << width << std::setw(10) << requests << std::setw(10) << cost
+             << unit << std::setw(9) << fewest;
+    };
+    row("source", "access", "of", "bytes", "requests", "cost", "        ", "fewest");
+    text << '\n' << std::fixed << std::setprecision(2);
+    for (const AccessCount& access : analysis.accesses) {
+        row(access.place(), detail::name_of(access.kind), access.matrix,
+            access.width == 0 ? "box" : std::to_string(access.width), access.requests, access.cost,
+            access.is_shared() ? " passes " : " sectors", access.fewest);
+        if (access.cost > access.fewest)
+            text << "  x" << static_cast<double>(access.cost) / static_cast<double>(access.fewest);
+        if (access.better_padding) text << ", try Padding<" << *access.better_padding << '>';
+        text << '\n';
+    }
+    text << analysis.bytes_moved() << " bytes moved, " << analysis.arithmetic_intensity() << " operations a byte, "
+         << analysis.shared_bytes << " bytes of shared memory a block\n";
+    return out << text.str();
+}
+
+}  // namespace tilemat

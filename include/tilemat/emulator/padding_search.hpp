@@ -1,0 +1,69 @@
+// PaddingSearch: replays the requests that a shared tile has had, under other paddings.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "tilemat/arch/hooks.hpp"
+#include "tilemat/core/access_model.hpp"
+
+namespace tilemat::detail::emulator {
+
+/// A padded tile in shared memory.
+struct TileLayout {
+    Index lines = 0;
+    /// In elements, as is the padding.
+    Index length = 0;
+    int element_size = 0;
+    int padding = arch::no_padding;
+    /// Its first byte, if tiles are told apart by that.
+    Index start = 0;
+
+    [[nodiscard]] bool exists() const { return padding != arch::no_padding; }
+    [[nodiscard]] Index pitch_bytes() const { return (length + padding) * element_size; }
+    auto operator<=>(const TileLayout&) const = default;
+};
+
+class PaddingSearch {
+public:
+    /// The offsets count from the tile's first byte.
+    void add(const WarpAccess& access, bool is_load) { ++requests_[{access.offsets, access.width, is_load}]; }
+
+    /// The padding that takes the fewest passes, and then the fewest requests, if it saves passes.
+    [[nodiscard]] std::optional<int> better_padding(const TileLayout& tile, const AccessModel& model) const {
+        std::optional<int> best;
+        std::pair<Index, Index> least{cost(tile, tile, model).first, 0};
+        TileLayout trial = tile;
+        for (trial.padding = 0; trial.padding * trial.element_size <= model.banks * bank_bytes; ++trial.padding) {
+            if (const auto found = cost(tile, trial, model); found < least) {
+                least = found;
+                best = trial.padding;
+            }
+        }
+        return best;
+    }
+
+private:
+    /// Passes and requests. A padding that leaves lines unaligned breaks wide accesses into pieces, as a tile does.
+    [[nodiscard]] std::pair<Index, Index> cost(const TileLayout& tile, const TileLayout& trial,
+                                               const AccessModel& model) const {
+        std::pair<Index, Index> total;
+        for (const auto& [request, count] : requests_) {
+            auto [offsets, width, is_load] = request;
+            for (Index& offset : offsets) {
+                if (offset >= 0)
+                    offset = offset / tile.pitch_bytes() * trial.pitch_bytes() + offset % tile.pitch_bytes();
+            }
+            const int piece = power_of_two_in(static_cast<int>(trial.pitch_bytes()), width);
+            total.first += count * (width / piece) * count_passes({offsets, piece}, is_load, model).taken;
+            total.second += count * (width / piece);
+        }
+        return total;
+    }
+
+    std::map<std::tuple<std::array<Index, warp_size>, int, bool>, Index> requests_;
+};
+
+}  // namespace tilemat::detail::emulator

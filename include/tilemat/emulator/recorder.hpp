@@ -1,0 +1,177 @@
+// Recorder: puts the accesses of single threads together into requests of warps, and counts those.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tilemat/core/footprint.hpp"
+#include "tilemat/emulator/analysis.hpp"
+#include "tilemat/emulator/padding_search.hpp"
+#include "tilemat/emulator/request.hpp"
+
+namespace tilemat::detail::emulator {
+
+/// How shared tiles are told apart. By shape, all the stages of a ring are one tile.
+enum class Tiles : std::uint8_t { by_place, by_shape };
+
+/// One thread's load or store.
+struct LaneAccess {
+    arch::Access kind;
+    /// An offset, in shared memory.
+    Index address;
+    int bytes;
+    arch::Site site;
+    /// For the store of a cp.async: the address that it reads, or 0 if it writes zeros.
+    Index copied_from = idle;
+};
+
+/// The lanes of a warp run one after another, each up to its next wait. Within such a turn, the n-th time
+/// that each lane makes an access is one request.
+class Recorder {
+public:
+    Recorder(const AccessModel& model, Tiles tiles) : model_(model), tiles_(tiles) { check_model(model); }
+
+    /// Gives the accesses to a matrix rows of their own. Any other value is ignored.
+    template <class X>
+    void name([[maybe_unused]] const X& x, [[maybe_unused]] const std::string& label) {
+        if constexpr (Viewable<X>) matrices_.emplace_back(footprint_of(x.view()), label);
+    }
+
+    void add_launch(int shared_bytes) { shared_bytes_ = larger(shared_bytes_, shared_bytes); }
+    void add_operations(Index count) { operations_ += count; }
+
+    void add(int lane, const LaneAccess& access, const arch::Within& within) {
+        Key key{access.kind, access.bytes, access.site};
+        Index start = 0;
+        if (within.padding != arch::no_padding) {
+            key.tile = {within.lines(), within.length(), within.element_size, within.padding};
+            start = access.address - within.line() * key.tile.pitch_bytes() - within.position() * within.element_size;
+            if (tiles_ == Tiles::by_place) key.tile.start = start;
+        } else if (!arch::is_shared(access.kind)) {
+            key.matrix = matrix_at(access.address);
+        }
+        Source& source = source_of(key, within);
+        const std::size_t number = source.made_by_lane.at(lane)++;
+        if (number == source.open.size()) source.open.push_back({nobody_accesses(access.bytes), start});
+        source.open[number].access.offsets.at(lane) = access.address;
+        if (access.copied_from == idle) return;
+        source.copied_from.resize(source.open.size());
+        source.copied_from[number].offsets.at(lane) = access.copied_from;
+    }
+
+    void add_box(arch::Access kind, Index address, Index sectors, Index bytes, arch::Site site) {
+        AccessCount& count = source_of({kind, 0, site, matrix_at(address)}, {}).count;
+        ++count.requests;
+        count.cost += sectors;
+        count.fewest += ceil_div<Index>(bytes, sector_bytes);
+    }
+
+    /// A warp's turn is over.
+    void end_turn() {
+        for (Source& source : sources_) {
+            if (source.open.empty()) continue;
+            for (std::size_t i = 0; i < source.open.size(); ++i) count(source, i);
+            source.open.clear();
+            source.copied_from.clear();
+            source.made_by_lane = {};
+        }
+    }
+
+    [[nodiscard]] Analysis analysis() const {
+        Analysis result{{}, model_, operations_, shared_bytes_};
+        for (const Source& source : sources_) {
+            AccessCount& count = result.accesses.emplace_back(source.count);
+            const TileLayout& tile = source.key.tile;
+            if (tile.exists() && count.cost > count.fewest)
+                count.better_padding = searches_.at(tile).better_padding(tile, model_);
+        }
+        return result;
+    }
+
+private:
+    /// What tells two rows of the report apart.
+    struct Key {
+        arch::Access kind;
+        int width;
+        arch::Site site;
+        std::size_t matrix = SIZE_MAX;
+        TileLayout tile = {};
+
+        bool operator==(const Key&) const = default;
+    };
+
+    struct Request {
+        WarpAccess access;
+        Index start_of_tile;
+    };
+
+    struct Source {
+        Key key;
+        AccessCount count;
+        int most_wasted = -1;
+        std::vector<Request> open = {};
+        std::vector<WarpAccess> copied_from = {};
+        std::array<std::size_t, warp_size> made_by_lane = {};
+    };
+
+    [[nodiscard]] std::size_t matrix_at(Index address) const {
+        for (std::size_t i = 0; i < matrices_.size(); ++i) {
+            if (matrices_[i].first.holds(address)) return i;
+        }
+        return SIZE_MAX;
+    }
+
+    Source& source_of(const Key& key, const arch::Within& within) {
+        for (Source& source : sources_) {
+            if (source.key == key) return source;
+        }
+        std::string label = arch::is_shared(key.kind) ? "tile" : "other";
+        if (key.matrix != SIZE_MAX) label = matrices_[key.matrix].second;
+        if (key.tile.exists())
+            label =
+                join("tile ", within.rows, "x", within.cols, key.tile.padding > 0 ? join("+", key.tile.padding) : "");
+        if (key.tile.start > 0) label += join(" at ", key.tile.start);
+        for (const Source& source : sources_) {  // a tile keeps its name when it is seen transposed
+            if (key.tile.exists() && source.key.tile == key.tile) label = source.count.matrix;
+        }
+        return sources_.emplace_back(Source{key, {key.site.file, key.site.line, key.kind, label, key.width}});
+    }
+
+    void count(Source& source, std::size_t number) {
+        const auto& [access, start_of_tile] = source.open[number];
+        int cost = 0;
+        int wasted = 0;
+        const auto serve = [&, start = start_of_tile](const WarpAccess& part) {
+            const bool is_load = source.key.kind == AccessKind::shared_load;
+            const Passes passes = count_passes(part, is_load, model_);
+            cost += passes.taken;
+            wasted += passes.conflicts;
+            if (source.key.tile.exists()) searches_[source.key.tile].add(moved_back(part, start), is_load);
+        };
+        if (!source.count.is_shared()) {
+            cost = global_sectors(access, model_);
+            wasted = cost - fewest_sectors(access, model_);
+        } else if (number < source.copied_from.size()) {
+            for (const WarpAccess& part : stores_of_copy(access, source.copied_from[number])) serve(part);
+        } else {
+            serve(access);
+        }
+        ++source.count.requests;
+        source.count.cost += cost;
+        source.count.fewest += cost - wasted;
+        if (wasted <= source.most_wasted) return;
+        source.most_wasted = wasted;
+        source.count.worst = from_its_first_line(access);
+    }
+
+    AccessModel model_;
+    Tiles tiles_;
+    std::vector<std::pair<Footprint, std::string>> matrices_;
+    std::vector<Source> sources_;
+    std::map<TileLayout, PaddingSearch> searches_;
+    Index operations_ = 0;
+    int shared_bytes_ = 0;
+};
+
+}  // namespace tilemat::detail::emulator

@@ -1,0 +1,62 @@
+// Request: one access by the lanes of a warp, and what it costs.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "tilemat/core/access_model.hpp"
+
+namespace tilemat::detail::emulator {
+
+inline constexpr Index idle = -1;
+inline constexpr Index cache_line_bytes = 128;
+
+inline WarpAccess nobody_accesses(int width) {
+    WarpAccess access{{}, width};
+    access.offsets.fill(idle);
+    return access;
+}
+
+inline WarpAccess moved_back(WarpAccess access, Index bytes) {
+    for (Index& offset : access.offsets) offset -= offset < 0 ? 0 : bytes;
+    return access;
+}
+
+/// The same access, from the start of its first line of cache.
+inline WarpAccess from_its_first_line(const WarpAccess& access) {
+    Index least = INT64_MAX;
+    for (const Index offset : access.offsets) least = offset < 0 ? least : smaller(least, offset);
+    return moved_back(access, least / cache_line_bytes * cache_line_bytes);
+}
+
+/// The sectors that the distinct bytes of an access would fill.
+inline int fewest_sectors(WarpAccess access, const AccessModel& model) {
+    int sectors = 0;
+    for (auto first = access.offsets.begin(); first != access.offsets.end(); first += model.lanes) {
+        std::sort(first, first + model.lanes);
+        const auto wanted =
+            std::count_if(first, std::unique(first, first + model.lanes), [](Index x) { return x >= 0; });
+        sectors += ceil_div(static_cast<int>(wanted) * access.width, sector_bytes);
+    }
+    return sectors;
+}
+
+/// cp.async writes to shared memory as each line of global memory arrives, so lanes share a pass only if they
+/// share such a line.
+inline std::vector<WarpAccess> stores_of_copy(const WarpAccess& target, const WarpAccess& source) {
+    std::vector<WarpAccess> stores;
+    std::vector<Index> lines;
+    for (int lane = 0; lane < warp_size; ++lane) {
+        if (target.offsets.at(lane) < 0) continue;
+        const Index line = source.offsets.at(lane) / cache_line_bytes;
+        const auto part = static_cast<std::size_t>(std::find(lines.begin(), lines.end(), line) - lines.begin());
+        if (part == lines.size()) {
+            lines.push_back(line);
+            stores.push_back(nobody_accesses(target.width));
+        }
+        stores[part].offsets.at(lane) = target.offsets.at(lane);
+    }
+    return stores;
+}
+
+}  // namespace tilemat::detail::emulator

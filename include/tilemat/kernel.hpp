@@ -1,0 +1,31 @@
+// The pieces for kernels of your own, and `launch`.
+#pragma once
+
+#include "tilemat/block/element_access.hpp"
+#include "tilemat/block/register_tile.hpp"
+#include "tilemat/dispatch/body_launch.hpp"
+#include "tilemat/matrix.hpp"
+
+#ifdef __CUDACC__
+#include "tilemat/dispatch/gpu.hpp"
+#endif
+
+namespace tilemat {
+
+/// Runs a kernel body on the GPU, asynchronously. A body is a `TILEMAT_HOST_DEVICE` function,
+///
+///     void body(ThreadBlock<n> block[, Shared& shared], values...)
+///
+/// where `Shared` is a SharedTile or a struct of them. Device matrices convert to its views.
+template <auto Body, class... Values>
+void launch([[maybe_unused]] const Grid& grid, [[maybe_unused]] Values&&... values) {
+#ifdef __CUDACC__
+    detail::launch_body<detail::BodyOnGpu<Body>, Device>(detail::GpuExecutor(grid.stream), grid.blocks,
+                                                         std::forward<Values>(values)...);
+#else
+    static_assert(sizeof(decltype(Body)) == 0,
+                  "tilemat: a file that launches a kernel must be compiled as CUDA, by nvcc");
+#endif
+}
+
+}  // namespace tilemat

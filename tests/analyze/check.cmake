@@ -1,0 +1,26 @@
+# The command line of the analyser, built with no choices.
+function(expect code pattern)
+    execute_process(COMMAND ${PROGRAM} ${ARGN} RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_VARIABLE output)
+    if(NOT result EQUAL code OR NOT output MATCHES "${pattern}")
+        message(FATAL_ERROR "${ARGN}: expected ${code} and '${pattern}', but got ${result} and:\n${output}")
+    endif()
+endfunction()
+
+file(REMOVE picture.svg)
+expect(0 "global store +C +16 +8 +128 sectors +128\n" --shape 32 --type=f32 --svg picture.svg)
+file(READ picture.svg picture)
+if(NOT picture MATCHES "^<svg .*no conflict.*</svg>\n$")
+    message(FATAL_ERROR "picture.svg is no picture of the accesses")
+endif()
+
+expect(2 "cannot create picture.svg" --shape 16 --model first --svg picture.svg)
+file(READ picture.svg afterwards)
+if(NOT afterwards STREQUAL picture)
+    message(FATAL_ERROR "picture.svg was overwritten")
+endif()
+
+expect(2 "--type takes f32, .*not 'float'" --type float)
+expect(2 "this build lacks --layout cc" --layout cc)
+expect(2 "--tile takes MxNxK" --tile 128x128)
+expect(2 "--model takes today, first" --model)
+expect(2 "unknown flag '--tiles'" --tiles)
