@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tilemat/emulator/analysis.hpp"
+#include "tilemat/emulator/request.hpp"
 
 namespace tilemat {
 
@@ -30,8 +31,14 @@ inline std::string list_of_lanes(const std::vector<int>& lanes, std::size_t room
 class Drawing {
 public:
     explicit Drawing(const Analysis& analysis) : model_(analysis.model) {
+        std::vector<std::pair<AccessCount, std::string>> panels;  // with the places that look like it
         for (const AccessCount& access : analysis.accesses) {
-            caption(access);
+            const auto found = std::find_if(panels.begin(), panels.end(), [&](const auto& panel) { return look_alike(panel.first, access); });
+            if (found == panels.end()) panels.emplace_back(access, access.place());
+            else found->second += join(", ", access.line);
+        }
+        for (const auto& [access, places] : panels) {
+            caption(access, places);
             if (access.width > 0 && access.is_shared()) banks(access);
             else if (access.width > 0) sectors(access);
             y_ += row_height;
@@ -52,8 +59,15 @@ private:
     static constexpr int column = 28;
     static constexpr int row_height = 15;
 
-    void caption(const AccessCount& access) {
-        std::string words = join(name_of(access.kind), ", ", access.matrix, ", ", access.place(), ": ");
+    /// Whether they differ only in their line, and by whole segments of global memory.
+    [[nodiscard]] bool look_alike(const AccessCount& x, const AccessCount& y) const {
+        const Index shift = x.is_shared() ? 0 : (y.worst.offsets[0] - x.worst.offsets[0]) / model_.largest_segment * model_.largest_segment;
+        return x.kind == y.kind && x.matrix == y.matrix && x.width == y.width && x.file == y.file &&
+               x.worst.offsets == emulator::moved_back(y.worst, shift).offsets;
+    }
+
+    void caption(const AccessCount& access, const std::string& places) {
+        std::string words = join(name_of(access.kind), ", ", access.matrix, " (", places, "): ");
         if (access.width == 0) {
             words += "boxes of the copy engine, in which lanes have no part";
         } else if (access.is_shared()) {
