@@ -6,10 +6,10 @@
 namespace bench {
 
 template <class Type, class LayoutA, class LayoutB>
-TILEMAT_HOST_DEVICE void uncoalesced_multiply(tilemat::ThreadBlock<1024> block,
-                                              tilemat::MatrixView<const typename Type::Input, LayoutA> a,
-                                              tilemat::MatrixView<const typename Type::Input, LayoutB> b,
-                                              tilemat::MatrixView<typename Type::Output> c) {
+TILEMAT_BODY void uncoalesced_multiply(tilemat::ThreadBlock<1024> block,
+                                       tilemat::MatrixView<const typename Type::Input, LayoutA> a,
+                                       tilemat::MatrixView<const typename Type::Input, LayoutB> b,
+                                       tilemat::MatrixView<typename Type::Output> c) {
     using tilemat::Index;
     using tilemat::detail::convert;
     using T = tilemat::detail::AccumulatorOf<typename Type::Input>;

@@ -22,7 +22,7 @@ struct Shared {
     SharedTile<float, side, side> v;
 };
 
-TILEMAT_HOST_DEVICE void fused(Block block, Shared& shared, Input x, Input u, Input v, MatrixView<float> y) {
+TILEMAT_BODY void fused(Block block, Shared& shared, Input x, Input u, Input v, MatrixView<float> y) {
     const auto [row, col] = block.corner(y, side, side);
     Sums result(block);
     for (Index middle = 0; middle < u.cols(); middle += side) {

@@ -10,11 +10,19 @@
 #include "tilemat/dispatch/gpu.hpp"
 #endif
 
+/// Marks a kernel body, or a function that one calls. Unlike with plain `__host__ __device__`, a call in it that the
+/// GPU cannot make is a compile error, and not a warning and an empty kernel.
+#if defined(__CUDA_ARCH__) && defined(__NVCC__)
+#define TILEMAT_BODY __device__
+#else
+#define TILEMAT_BODY TILEMAT_HOST_DEVICE
+#endif
+
 namespace tilemat {
 
-/// Runs a kernel body on the GPU, asynchronously. A body is a `TILEMAT_HOST_DEVICE` function,
+/// Runs a kernel body on the GPU, asynchronously. A body is a function,
 ///
-///     void body(ThreadBlock<n> block[, Shared& shared], values...)
+///     TILEMAT_BODY void body(ThreadBlock<n> block[, Shared& shared], values...)
 ///
 /// where `Shared` is a SharedTile or a struct of them. Device matrices convert to its views.
 template <auto Body, class... Values>

@@ -34,6 +34,14 @@ Analysis of_down_columns(const AccessModel& model = {}) {
     return analyze<down_columns<Pad>>(model, 2, x, y);
 }
 
+void with_halo(ThreadBlock<64> block, SharedTile<float, 34, 34>& tile, MatrixView<const float> x) {
+    block.load(tile, x, -1, -1);
+}
+
+void split_vectors(ThreadBlock<32> block, SharedTile<float, 1, 128, RowMajor, Padding<1>>& tile) {
+    store_vector<4>(tile, 0, 4 * block.thread(), {});
+}
+
 template <class T, class... Choices>
 Analysis of_product(Index m, Index n, Index k) {
     const auto a = filled<T>(m, k, 1);
@@ -80,12 +88,30 @@ TEST_CASE("the suggested padding removes the conflicts") {
     CHECK(only(analyze<transpose<0>>(4, from, to), AccessKind::shared_load, "tile 32x32").better_padding == 1);
     CHECK(analyze<transpose<1>>(4, from, to).bank_conflicts() == 0);
 
-    // And here it is not.
+    // Here, joining them.
+    CHECK(analyze<split_vectors>(1).accesses.front().better_padding == 0);
+
+    // And here, keeping them.
     const Analysis unpadded = of_product<float, Tile<64, 64, 16, Padding<0>>>(64, 64, 32);
     CHECK(unpadded.bank_conflicts() > 0);
     for (const AccessCount& access : unpadded.accesses)
         CHECK(access.better_padding.value_or(0) == (access.cost > access.fewest ? 4 : 0));
     CHECK(of_product<float, Tile<64, 64, 16, Padding<4>>>(64, 64, 32).bank_conflicts() == 0);
+}
+
+TEST_CASE("lanes that an edge leaves out are idle") {
+    constexpr int side = 32;
+    Index sectors = 0;
+    for (int first = 0; first < 34 * 34; first += 32) {
+        WarpAccess access{{}, 4};
+        for (int lane = 0; lane < 32; ++lane) {
+            const int row = (first + lane) / 34 - 1;
+            const int col = (first + lane) % 34 - 1;
+            access.offsets.at(lane) = row >= 0 && row < side && col >= 0 && col < side ? (row * side + col) * 4 : -1;
+        }
+        sectors += global_sectors(access);
+    }
+    CHECK(analyze<with_halo>(1, HostMatrix<float>(side, side)).cost(AccessKind::global_load) == sectors);
 }
 
 TEST_CASE("another model gives other counts") {

@@ -55,6 +55,12 @@ void unwritten(Block block, Row& tile, View x) {
     BUG(store(x, 0, block.thread(), load(tile, 0, 63 - block.thread())));
 }
 
+void partly_unwritten(Block block, Row& tile, View x) {
+    if (block.thread() != 63) store(tile, 0, block.thread(), 1);
+    block.sync();
+    BUG(block.store(x.block(0, 0, 1, 64), 0, 0, tile));
+}
+
 // In the emulator's order of threads, these three would get the right values.
 void read_after_write(Block block, Row& tile, View x) {
     OTHER(store(tile, 0, block.thread(), 1));
@@ -100,6 +106,13 @@ void neighbouring_bytes(Block block, SharedTile<std::int8_t, 1, 64>& tile, View 
     store(x, 0, block.thread(), load(tile, 0, 63 - block.thread()));  // -1 looks like unwritten memory
 }
 
+void half_a_warp(Block block, Row& tile, View x) {
+    if (block.thread() >= 16) return;
+    store(tile, 0, block.thread(), static_cast<float>(block.thread()));
+    block.sync_warp();
+    store(x, 0, block.thread(), load(tile, 0, 15 - block.thread()));
+}
+
 }  // namespace
 
 TEST_CASE("an access out of bounds") {
@@ -107,13 +120,14 @@ TEST_CASE("an access out of bounds") {
     check_bug<before_a_view>("thread 5 of block 0", "from (-1, 0)");
     check_bug<vector_over_an_edge>("thread 0 of block 0", "16 bytes from (0, 4) of a 2 x 6 view");
     check_bug<past_a_tile>("thread 63 of block 0", "from (0, 64) of a 2 x 64 tile");
-    check_bug<tile_in_registers>("thread 0 of block 0", "of 0 bytes of shared memory");
+    check_bug<tile_in_registers>("thread 0 of block 0", "does not lie in shared memory");
 }
 
 TEST_CASE("a misaligned access") { check_bug<misaligned>("thread 2 of block 0", "misaligned access of 8 bytes"); }
 
 TEST_CASE("a read of unwritten shared memory, which an earlier block did write") {
     check_bug<unwritten>("thread 54 of block 1", "reads byte 36 of shared memory, which nothing has written");
+    check_bug<partly_unwritten>("thread 15 of block 0", "reads byte 252 of shared memory, which nothing has written");
 }
 
 TEST_CASE("a race names both sides") {
@@ -142,4 +156,10 @@ TEST_CASE("bytes of one word do not race, and what was written is never taken fo
     HostMatrix<float> x(1, 64);
     emulate<neighbouring_bytes>(2, x);
     CHECK(all_equal(x, -1));
+}
+
+TEST_CASE("a warp does not wait for lanes that have ended") {
+    HostMatrix<float> x(1, 16);
+    emulate<half_a_warp>(2, x);
+    CHECK(count_wrong(x, [](Index, Index j) { return 15 - j; }) == 0);
 }

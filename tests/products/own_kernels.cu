@@ -19,8 +19,8 @@ constexpr int untouched = 99;
 
 /// Copies a window that starts at (`row`, `col`) of `from` to the same place of `to`, and all of it to `whole`.
 template <int Threads, class Shared, class T, class Layout>
-TILEMAT_HOST_DEVICE void through_tile(ThreadBlock<Threads> block, Shared& tile, MatrixView<const T, Layout> from,
-                                      Index row, Index col, MatrixView<T, Layout> to, MatrixView<float> whole) {
+TILEMAT_BODY void through_tile(ThreadBlock<Threads> block, Shared& tile, MatrixView<const T, Layout> from, Index row,
+                               Index col, MatrixView<T, Layout> to, MatrixView<float> whole) {
     block.load(tile, from, row, col);
     block.sync();
     block.store(to, row, col, tile);
@@ -75,8 +75,8 @@ struct Tiles {
 
 /// C = A·B, once straight from the registers, and once plus 100·row + column by way of a shared tile.
 template <int Threads, class Sum, class Shared, class T, class Layout>
-TILEMAT_HOST_DEVICE void product(ThreadBlock<Threads> block, Shared& shared, MatrixView<const T> a,
-                                 MatrixView<const T> b, MatrixView<Sum, Layout> direct, MatrixView<Sum> marked) {
+TILEMAT_BODY void product(ThreadBlock<Threads> block, Shared& shared, MatrixView<const T> a, MatrixView<const T> b,
+                          MatrixView<Sum, Layout> direct, MatrixView<Sum> marked) {
     constexpr int rows = decltype(shared.c)::rows;
     constexpr int cols = decltype(shared.c)::cols;
     const auto [row, col] = block.corner(direct, rows, cols);
@@ -117,8 +117,7 @@ void check_product() {
 }
 
 /// Each thread scales a vector of its own, and takes a number from its neighbour in a warp that is not full.
-TILEMAT_HOST_DEVICE void by_elements(ThreadBlock<40> block, SharedTile<int, 40, 4>& tile, MatrixView<int> x,
-                                     int factor) {
+TILEMAT_BODY void by_elements(ThreadBlock<40> block, SharedTile<int, 40, 4>& tile, MatrixView<int> x, int factor) {
     const int thread = block.thread();
     store_vector(tile, thread, 0, load_vector<4>(x, thread, 0));
     block.sync_warp();
@@ -129,7 +128,7 @@ TILEMAT_HOST_DEVICE void by_elements(ThreadBlock<40> block, SharedTile<int, 40, 
     store(x, thread, 1, -load(x, thread, 1));
 }
 
-TILEMAT_HOST_DEVICE void number_threads(ThreadBlock<8> block, MatrixView<int> x) {
+TILEMAT_BODY void number_threads(const ThreadBlock<8>& block, const MatrixView<int>& x) {
     store(x, block.index(), block.thread(), static_cast<int>(block.index()) * 8 + block.thread());
 }
 

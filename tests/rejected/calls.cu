@@ -17,6 +17,11 @@ struct DeviceOnly {
 void host_body(ThreadBlock<32> /*block*/, MatrixView<float> /*x*/);
 __device__ inline void device_body(ThreadBlock<32> /*block*/, MatrixView<float> x) { x(0, 0) = 1; }
 
+template <class T>
+TILEMAT_BODY void calls_the_host(ThreadBlock<32> block, MatrixView<T> x) {
+    store(x, 0, block.thread(), HostOnly{}(1, 0, 0));
+}
+
 void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>& host) {
 #if defined(TILE_SIDES)
     multiply<Tile<100, 128, 8>>(x, x, x);
@@ -55,6 +60,8 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     x.view()(0, 0) = 1;
 #elif defined(HOST_BODY_ON_GPU)
     launch<host_body>(1, x);
+#elif defined(HOST_CALL_IN_BODY)
+    launch<calls_the_host<float>>(1, x);
 #elif defined(DEVICE_BODY_EMULATED)
     emulate<device_body>(1, host);
 #elif defined(HOST_MATRIX_LAUNCHED)

@@ -35,6 +35,8 @@ struct Within {
     Index col = 0;
     /// That of a padded tile.
     int padding = no_padding;
+    /// A padding can split a wide access. The first piece then says into how many, and the others say 0.
+    int pieces = 1;
 
     [[nodiscard]] Index lines() const { return is_row_major ? rows : cols; }
     [[nodiscard]] Index length() const { return is_row_major ? cols : rows; }
@@ -76,6 +78,7 @@ public:
     virtual const void* gather(const void* mine, std::size_t bytes, Site site) = 0;
     /// Called before each load and store.
     virtual void access(Access kind, const void* address, int bytes, Site site, const Within& within) = 0;
+    virtual void keep_in_step() = 0;
     virtual void count_operations(Index count) = 0;
 
     /// With a null `global`, writes zeros.

@@ -47,6 +47,13 @@ TILEMAT_INLINE int flat_block_size() {
 #endif
 }
 
+/// Tells the analyser that a warp's lanes are together here, in a loop whose accesses some of them skip.
+TILEMAT_INLINE void keep_in_step() {
+#ifndef __CUDA_ARCH__
+    hooks().keep_in_step();
+#endif
+}
+
 /// Tells the analyser of arithmetic that the caller has done.
 TILEMAT_INLINE void count_operations([[maybe_unused]] Index count) {
 #ifndef __CUDA_ARCH__

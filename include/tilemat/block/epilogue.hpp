@@ -39,6 +39,7 @@ TILEMAT_INLINE void write_chunks(const Problem& problem, Nested entry, const Sla
         const auto for_each_chunk = [&](auto action) {
             TILEMAT_UNROLL
             for (int i = 0; i < group; ++i) {
+                arch::keep_in_step();
                 const int slab_row = (first + i * Threads) / chunks_in_row;
                 const int slab_col = (first + i * Threads) % chunks_in_row * Width;
                 const Index row = row_of(slab_row);

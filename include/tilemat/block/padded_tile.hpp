@@ -41,15 +41,18 @@ public:
         return data_ + offset_of<Layout>(row, col, pitch);
     }
 
-    /// Of the element `ahead` of (`row`, `col`) in its line.
+    /// Of the access that starts `ahead` of (`row`, `col`) in a run of `Count`.
+    template <int Count = 1>
     static TILEMAT_INLINE arch::Within within(int row, int col, int ahead = 0) {
+        constexpr int unsplit = widest_access(Count, size_of<T>);
         return {size_of<T>,
                 is_row_major<Layout>,
                 Rows,
                 Cols,
                 row + across_lines<Layout>(0, ahead),
                 col + along_line<Layout>(0, ahead),
-                Pad};
+                Pad,
+                ahead % unsplit == 0 ? unsplit / power_of_two_in(Count, width) : 0};
     }
 
     /// Reads `Count` neighbours along a line, in as few accesses as the pitch allows.
@@ -58,8 +61,8 @@ public:
         constexpr int step = power_of_two_in(Count, width);
         TILEMAT_UNROLL
         for (int first = 0; first < Count; first += step) {
-            const auto pack =
-                arch::load<step>(arch::Access::shared_load, address(row, col) + first, site, within(row, col, first));
+            const auto pack = arch::load<step>(arch::Access::shared_load, address(row, col) + first, site,
+                                               within<Count>(row, col, first));
             TILEMAT_UNROLL
             for (int i = 0; i < step; ++i) values[first + i] = pack[i];
         }
@@ -74,7 +77,8 @@ public:
             Pack<T, step> pack;
             TILEMAT_UNROLL
             for (int i = 0; i < step; ++i) pack[i] = values[first + i];
-            arch::store(arch::Access::shared_store, address(row, col) + first, pack, site, within(row, col, first));
+            arch::store(arch::Access::shared_store, address(row, col) + first, pack, site,
+                        within<Count>(row, col, first));
         }
     }
 

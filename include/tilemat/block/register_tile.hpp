@@ -126,6 +126,7 @@ public:
             detail::Pack<Output, Width> chunk;
             TILEMAT_UNROLL
             for (int x = 0; x < Width; ++x) chunk[x] = values[x];
+            detail::arch::keep_in_step();
             if (window.holds(i, j)) detail::store(view, first_row + i, first_col + j, chunk, site);
         };
         if (window.template suits_chunks_of<widest>()) for_each_run<Output, Layout, widest>(store_chunk);

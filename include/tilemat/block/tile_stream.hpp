@@ -58,9 +58,11 @@ public:
         TILEMAT_UNROLL
         for (int copy = 0; copy < copies; ++copy) {
             if (row_ + row_of(copy) >= padded_rows_) fetch(tile, copy, site);
+            else arch::keep_in_step();
         }
         TILEMAT_UNROLL
         for (int copy = 0; copy < copies; ++copy) {
+            arch::keep_in_step();
             const bool is_padding = row_ + row_of(copy) < padded_rows_;
             if (is_padding || !is_async) put(tile, copy, is_padding, zero, site);
         }
@@ -97,6 +99,7 @@ private:
     }
 
     TILEMAT_INLINE void fetch(const Shared& tile, int copy, arch::Site site) {
+        arch::keep_in_step();
         if (!map().takes_part(thread_, copy)) return;
         const T* source = source_ + offset_of<Layout, Index>(row_of(copy), col_of(copy), ld_);
         const bool is_inside = col_of(copy) < cols_left_;

@@ -1,6 +1,7 @@
 // Window: the part of a view that lies under a tile, and coalesced copies between the two.
 #pragma once
 
+#include "tilemat/arch/thread.hpp"
 #include "tilemat/block/global.hpp"
 #include "tilemat/block/padded_tile.hpp"
 #include "tilemat/core/element.hpp"
@@ -47,7 +48,7 @@ class WindowCopy {
 
 public:
     static TILEMAT_INLINE void to_tile(const Window& window, const Shared& tile, int thread, arch::Site site) {
-        for (int first = thread; first < chunks; first += group * Threads) {
+        for (int first = thread; first - thread < chunks; first += group * Threads) {
             Pack<Outer, Width> held[group] = {};
             for_group(first, [&](int i, int row, int col) {
                 if (window.holds(row, col))
@@ -63,7 +64,7 @@ public:
     }
 
     static TILEMAT_INLINE void from_tile(const Window& window, const Shared& tile, int thread, arch::Site site) {
-        for (int first = thread; first < chunks; first += group * Threads) {
+        for (int first = thread; first - thread < chunks; first += group * Threads) {
             for_group(first, [&](int, int row, int col) {
                 if (!window.holds(row, col)) return;
                 Inner values[Width];
@@ -81,6 +82,7 @@ private:
     static TILEMAT_INLINE void for_group(int first, Action action) {
         TILEMAT_UNROLL
         for (int i = 0; i < group; ++i) {
+            arch::keep_in_step();
             const int line = (first + i * Threads) / chunks_in_line;
             const int position = (first + i * Threads) % chunks_in_line * Width;
             if (line < Window::lines)

@@ -25,8 +25,10 @@ Parameter as_parameter(Given&& given, std::size_t place) {
             std::is_same_v<ValueOf<Given>, ValueOf<Parameter>> &&
                 std::is_same_v<LayoutOf<Given>, LayoutOf<Parameter>> && !is_host<SpaceOf<Parameter>>,
             "tilemat: a kernel body takes a matrix as MatrixView<T, Layout>, with its element type and layout");
+        static_assert(is_writable<Given> || !is_writable<Parameter>,
+                      "tilemat: a const matrix needs a MatrixView<const T>");
         check_pointer(given.view(), join("argument ", place + 1).c_str());
-        return {Unchecked{}, given.data(), given.rows(), given.cols(), given.ld()};
+        return {Unchecked{}, const_cast<ValueOf<Given>*>(given.data()), given.rows(), given.cols(), given.ld()};
     } else {
         return std::forward<Given>(given);
     }

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <utility>
@@ -17,6 +19,17 @@
 
 namespace tilemat::detail::emulator {
 
+/// nvcc cannot always refuse a template's call from host code to a __device__ function, and makes it an exit(1).
+inline void explain_sudden_exits() {
+    [[maybe_unused]] static const int registered = std::atexit([] {
+        if (arch::installed_hooks == nullptr) return;
+        std::fputs(
+            "tilemat: the program ended inside an emulated kernel, as it does on a call to a __device__ function. In "
+            "place of view(i, j), use load and store.\n",
+            stderr);
+    });
+}
+
 /// An asynchronous load spoils its target as early as the hardware may, and lands as late as it may.
 class Cluster final : public arch::Hooks {
 public:
@@ -25,6 +38,7 @@ public:
         : threads_(blocks, threads), states_(threads_.count()), shared_bytes_(shared_bytes), recorder_(recorder) {
         for (int rank = 0; rank < blocks; ++rank) blocks_.emplace_back(threads_, shared_bytes);
         if (recorder_ != nullptr) recorder_->add_launch(shared_bytes);
+        explain_sudden_exits();
         outer_hooks_ = std::exchange(arch::installed_hooks, this);
     }
     Cluster(const Cluster&) = delete;
@@ -55,6 +69,8 @@ public:
     }
 
 private:
+    static constexpr Index most_offset = Index{1} << 20;
+
     struct Block {
         Storage<Host> shared;
         Shadow shadow;
@@ -88,8 +104,13 @@ private:
     void access(arch::Access kind, const void* address, int bytes, arch::Site site,
                 const arch::Within& within) override {
         const Index offset = check_and_count(kind, address, bytes, site, within);
-        if (kind == arch::Access::shared_load) shadow().read(offset, bytes, site);
+        if (kind == arch::Access::shared_load)
+            shadow().read(offset, bytes, within.element_size == 0 ? bytes : smaller(within.element_size, bytes), site);
         if (kind == arch::Access::shared_store) write(offset, bytes, site, false);
+    }
+
+    void keep_in_step() override {
+        if (recorder_ != nullptr) threads_.wait_until(arch::Site(), [] { return true; });
     }
 
     void count_operations(Index count) override {
@@ -226,6 +247,7 @@ private:
     /// Throws unless all the bytes are in the block's shared memory.
     Index offset_of(const void* shared, int bytes, arch::Site site) {
         const Index offset = reinterpret_cast<std::intptr_t>(shared) - reinterpret_cast<std::intptr_t>(shared_memory());
+        if (std::abs(offset) > most_offset) threads_.fail_at(site, "uses a tile that does not lie in shared memory");
         if (offset < 0 || offset + bytes > shared_bytes_) {
             threads_.fail_at(site, "accesses byte ", offset, " of ", shared_bytes_, " bytes of shared memory");
         }

@@ -33,7 +33,8 @@ public:
     explicit Drawing(const Analysis& analysis) : model_(analysis.model) {
         std::vector<std::pair<AccessCount, std::string>> panels;  // with the places that look like it
         for (const AccessCount& access : analysis.accesses) {
-            const auto found = std::find_if(panels.begin(), panels.end(), [&](const auto& panel) { return look_alike(panel.first, access); });
+            const auto found = std::find_if(panels.begin(), panels.end(),
+                                            [&](const auto& panel) { return look_alike(panel.first, access); });
             if (found == panels.end()) panels.emplace_back(access, access.place());
             else found->second += join(", ", access.line);
         }
@@ -61,7 +62,9 @@ private:
 
     /// Whether they differ only in their line, and by whole segments of global memory.
     [[nodiscard]] bool look_alike(const AccessCount& x, const AccessCount& y) const {
-        const Index shift = x.is_shared() ? 0 : (y.worst.offsets[0] - x.worst.offsets[0]) / model_.largest_segment * model_.largest_segment;
+        const Index shift =
+            x.is_shared() ? 0
+                          : (y.worst.offsets[0] - x.worst.offsets[0]) / model_.largest_segment * model_.largest_segment;
         return x.kind == y.kind && x.matrix == y.matrix && x.width == y.width && x.file == y.file &&
                x.worst.offsets == emulator::moved_back(y.worst, shift).offsets;
     }

@@ -28,7 +28,7 @@ struct TileLayout {
 
 class PaddingSearch {
 public:
-    /// The offsets count from the tile's first byte.
+    /// The offsets count from the tile's first byte, and the width is what an aligned padding would allow.
     void add(const WarpAccess& access, bool is_load) { ++requests_[{access.offsets, access.width, is_load}]; }
 
     /// The padding that takes the fewest passes, and then the fewest requests, if it saves passes.

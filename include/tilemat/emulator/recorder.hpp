@@ -47,13 +47,14 @@ public:
         if (within.padding != arch::no_padding) {
             key.tile = {within.lines(), within.length(), within.element_size, within.padding};
             start = access.address - within.line() * key.tile.pitch_bytes() - within.position() * within.element_size;
+            start -= start % vector_bytes;  // a struct may move in parts
             if (tiles_ == Tiles::by_place) key.tile.start = start;
         } else if (!arch::is_shared(access.kind)) {
             key.matrix = matrix_at(access.address);
         }
         Source& source = source_of(key, within);
         const std::size_t number = source.made_by_lane.at(lane)++;
-        if (number == source.open.size()) source.open.push_back({nobody_accesses(access.bytes), start});
+        if (number == source.open.size()) source.open.push_back({nobody_accesses(access.bytes), start, within.pieces});
         source.open[number].access.offsets.at(lane) = access.address;
         if (access.copied_from == idle) return;
         source.copied_from.resize(source.open.size());
@@ -104,6 +105,7 @@ private:
     struct Request {
         WarpAccess access;
         Index start_of_tile;
+        int pieces;
     };
 
     struct Source {
@@ -139,15 +141,18 @@ private:
     }
 
     void count(Source& source, std::size_t number) {
-        const auto& [access, start_of_tile] = source.open[number];
+        const Request& request = source.open[number];
+        const WarpAccess& access = request.access;
         int cost = 0;
         int wasted = 0;
-        const auto serve = [&, start = start_of_tile](const WarpAccess& part) {
+        const auto serve = [&](const WarpAccess& part) {
             const bool is_load = source.key.kind == AccessKind::shared_load;
             const Passes passes = count_passes(part, is_load, model_);
             cost += passes.taken;
             wasted += passes.conflicts;
-            if (source.key.tile.exists()) searches_[source.key.tile].add(moved_back(part, start), is_load);
+            if (!source.key.tile.exists() || request.pieces == 0) return;
+            searches_[source.key.tile].add(
+                {moved_back(part, request.start_of_tile).offsets, part.width * request.pieces}, is_load);
         };
         if (!source.count.is_shared()) {
             cost = global_sectors(access, model_);

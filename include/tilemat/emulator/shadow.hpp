@@ -19,13 +19,11 @@ public:
     /// The memory goes to a new block.
     void forget() { ++block_; }
 
-    void read(Index offset, int bytes, arch::Site site) {
+    void read(Index offset, int bytes, int element_size, arch::Site site) {
         const Stamp now = stamp(site);
         for_each_cell(offset, bytes, [&](Cell& cell, Index at) {
             if (cell.is_in_flight) report(site, "reads", at, ", whose copy has not been waited for", cell.write);
-            // Stores through raw pointers go unseen, but they leave a value.
-            if (!cell.is_written && is_poison(offset, bytes))
-                threads_->fail_at(site, "reads byte ", at, " of shared memory, which nothing has written,");
+            if (!cell.is_written) insist_on_values(at, element_size, site);
             if (races(cell.write, now)) report(site, "reads", at, " with no barrier after its write", cell.write);
             // A writer races with some reader if it does with the last, or with the last of another warp.
             if (races(cell.read, now) && (warp_of(cell.read) != warp_of(now) || !races(cell.other_read, now)))
@@ -85,9 +83,13 @@ private:
         return warp_of(earlier) != warp_of(now) || earlier.progress.meetings >= now.progress.meetings;
     }
 
-    [[nodiscard]] bool is_poison(Index offset, int bytes) const {
-        return std::all_of(memory_ + offset, memory_ + offset + bytes,
-                           [](std::byte x) { return x == std::byte{poison}; });
+    /// Stores through raw pointers go unseen, but they leave values. So only an element that is still poison is
+    /// unwritten.
+    void insist_on_values(Index cell_start, int size, arch::Site site) const {
+        for (Index at = cell_start / size * size; at < cell_start + cell_bytes_; at += size) {
+            if (std::all_of(memory_ + at, memory_ + at + size, [](std::byte x) { return x == std::byte{poison}; }))
+                threads_->fail_at(site, "reads byte ", at, " of shared memory, which nothing has written,");
+        }
     }
 
     [[noreturn]] void report(arch::Site site, const char* verb, Index at, const char* fault, const Stamp& other) const {

@@ -36,6 +36,7 @@ public:
             thread.fiber.prepare(body);
             thread.progress = {};
         }
+        for (int warp = 0; warp < warps; ++warp) warps_[warp].start(lanes_of(warp));
         running_.assign(running_.size(), in_block_);
         const auto in_order = [&](int turn, int count) { return index % 2 == 0 ? turn : count - 1 - turn; };
         for (bool any_ran = true; any_ran;) {
@@ -43,7 +44,7 @@ public:
             for (int turn = 0; turn < warps; ++turn) {
                 const int warp = in_order(turn, warps);
                 const int first = warp % warps_in_block_ * warp_size;
-                const int lanes = smaller(warp_size, in_block_ - first);
+                const int lanes = lanes_of(warp);
                 // A warp goes on through its own meetings, so that it too gets as far ahead as it can.
                 for (Index meeting = -1; meeting != warps_[warp].meetings();) {
                     meeting = warps_[warp].meetings();
@@ -84,9 +85,8 @@ public:
     }
 
     const void* gather(const void* mine, std::size_t bytes, arch::Site site) {
-        WarpExchange& warp = warps_[rank() * warps_in_block_ + thread_index() / warp_size];
-        const int lanes = smaller(warp_size, in_block_ - thread_index() / warp_size * warp_size);
-        const Index meeting = warp.arrive(thread_index() % warp_size, lanes, mine, bytes);
+        WarpExchange& warp = exchange();
+        const Index meeting = warp.arrive(thread_index() % warp_size, mine, bytes);
         wait_until(site, [&] { return warp.meetings() > meeting; });
         ++thread().progress.meetings;
         return warp.table(meeting);
@@ -112,11 +112,18 @@ private:
         current_ = next;
         if (thread().fiber.has_ended() || (thread().may_go_on != nullptr && !(*thread().may_go_on)())) return false;
         thread().fiber.resume();
-        if (thread().fiber.has_ended()) --running_[rank()];
+        if (thread().fiber.has_ended()) {
+            --running_[rank()];
+            exchange().leave();
+        }
         return true;
     }
 
     Thread& thread() { return threads_[current_]; }
+    WarpExchange& exchange() { return warps_[rank() * warps_in_block_ + thread_index() / warp_size]; }
+    [[nodiscard]] int lanes_of(int warp) const {
+        return smaller(warp_size, in_block_ - warp % warps_in_block_ * warp_size);
+    }
 
     int in_block_;
     int warps_in_block_;

@@ -30,9 +30,9 @@ struct BodyKernel<Body, Threads, Shared, std::index_sequence<Places...>, Ts...> 
     static_assert(
         std::is_trivially_default_constructible_v<Memory>,
         "tilemat: a kernel body's shared memory starts unwritten, so it can have no constructor or initialiser");
-    static_assert((std::is_trivially_copyable_v<Ts> && ...),
-                  "tilemat: a kernel body takes views and other trivially copyable values, and only its second "
-                  "parameter by reference");
+    static_assert(((std::is_trivially_copyable_v<Ts> && std::is_copy_constructible_v<Ts>) && ...),
+                  "tilemat: a kernel body takes its shared memory second, as a reference to non-const, and otherwise "
+                  "views and other trivially copyable values");
 
     static constexpr KernelInfo info{.engine = Engine::cuda_cores,
                                      .tile = {},
@@ -46,15 +46,19 @@ struct BodyKernel<Body, Threads, Shared, std::index_sequence<Places...>, Ts...> 
 
     // Each side has a function of its own, so that a body which cannot run there is a compile error.
 
-    static auto call_on_cpu(const Params& params) {
-        if constexpr (has_shared) Body({}, memory(), static_cast<const Argument<Places, Ts>&>(params).value...);
-        else Body({}, static_cast<const Argument<Places, Ts>&>(params).value...);
+    static auto call_on_cpu([[maybe_unused]] const Params& params) {
+#ifndef __CUDA_ARCH__
+        ThreadBlock<Threads> block;
+        if constexpr (has_shared) Body(block, memory(), static_cast<const Argument<Places, Ts>&>(params).value...);
+        else Body(block, static_cast<const Argument<Places, Ts>&>(params).value...);
+#endif
     }
 
 #ifdef __CUDACC__
-    static __device__ __forceinline__ void call_on_gpu(const Params& params) {
-        if constexpr (has_shared) Body({}, memory(), static_cast<const Argument<Places, Ts>&>(params).value...);
-        else Body({}, static_cast<const Argument<Places, Ts>&>(params).value...);
+    static __device__ __forceinline__ void call_on_gpu([[maybe_unused]] const Params& params) {
+        ThreadBlock<Threads> block;
+        if constexpr (has_shared) Body(block, memory(), static_cast<const Argument<Places, Ts>&>(params).value...);
+        else Body(block, static_cast<const Argument<Places, Ts>&>(params).value...);
     }
 #endif
 
@@ -62,20 +66,27 @@ private:
     static TILEMAT_INLINE Memory& memory() { return *reinterpret_cast<Memory*>(arch::shared_memory()); }
 };
 
+template <class Block>
+concept BlockParameter = std::is_same_v<std::remove_cvref_t<Block>, ThreadBlock<std::remove_cvref_t<Block>::threads>>;
+
+template <auto Body, class Block, class Shared, class... Ts>
+using KernelWith = BodyKernel<Body, std::remove_cvref_t<Block>::threads, Shared, std::index_sequence_for<Ts...>,
+                              std::remove_cvref_t<Ts>...>;
+
 /// What a body's signature says.
 template <auto Body, class Signature = decltype(Body)>
 struct KernelOf {
     static_assert(sizeof(Signature) == 0,
                   "tilemat: a kernel body is a function: void(ThreadBlock<n>[, Shared&], values...)");
 };
-template <auto Body, int Threads, bool IsNoexcept, class... Ts>
-struct KernelOf<Body, void (*)(ThreadBlock<Threads>, Ts...) noexcept(IsNoexcept)> {
-    using type = BodyKernel<Body, Threads, void, std::index_sequence_for<Ts...>, Ts...>;
+template <auto Body, BlockParameter Block, bool IsNoexcept, class... Ts>
+struct KernelOf<Body, void (*)(Block, Ts...) noexcept(IsNoexcept)> {
+    using type = KernelWith<Body, Block, void, Ts...>;
 };
-template <auto Body, int Threads, bool IsNoexcept, class Shared, class... Ts>
+template <auto Body, BlockParameter Block, bool IsNoexcept, class Shared, class... Ts>
     requires(!std::is_const_v<Shared> && !is_view<Shared>)
-struct KernelOf<Body, void (*)(ThreadBlock<Threads>, Shared&, Ts...) noexcept(IsNoexcept)> {
-    using type = BodyKernel<Body, Threads, Shared, std::index_sequence_for<Ts...>, Ts...>;
+struct KernelOf<Body, void (*)(Block, Shared&, Ts...) noexcept(IsNoexcept)> {
+    using type = KernelWith<Body, Block, Shared, Ts...>;
 };
 
 template <auto Body>
