@@ -20,4 +20,27 @@ TILEMAT_INLINE void store(const MatrixView<T, Layout>& view, Index row, Index co
                 arch::within(view, row, col));
 }
 
+/// Tells the emulator where an address lies in a view. On the GPU it is empty, since even a member that is never
+/// used changes how registers are allocated.
+template <class T, class Layout>
+class Locator {
+public:
+#ifdef __CUDA_ARCH__
+    TILEMAT_INLINE explicit Locator(const MatrixView<const T, Layout>& /*view*/) {}
+    static TILEMAT_INLINE arch::Within within(const T* /*address*/) { return {}; }
+#else
+    TILEMAT_INLINE explicit Locator(const MatrixView<const T, Layout>& view) : view_(view) {}
+
+    [[nodiscard]] TILEMAT_INLINE arch::Within within(const T* address) const {
+        const Index offset = address - view_.data();
+        const Index line = line_count(view_) > 1 ? offset / view_.ld() : 0;
+        const Index position = offset - line * view_.ld();
+        return arch::within(view_, across_lines<Layout>(line, position), along_line<Layout>(line, position));
+    }
+
+private:
+    MatrixView<const T, Layout> view_;
+#endif
+};
+
 }  // namespace tilemat::detail

@@ -4,6 +4,7 @@
 #include "tilemat/arch/async_copy.hpp"
 #include "tilemat/arch/thread.hpp"
 #include "tilemat/block/copy_map.hpp"
+#include "tilemat/block/global.hpp"
 #include "tilemat/core/element.hpp"
 #include "tilemat/core/problem.hpp"
 
@@ -49,7 +50,7 @@ public:
           col_(along_line<Layout>(map().line_of_thread(thread_), map().position_of_thread(thread_))),
           padded_rows_(static_cast<int>(round_up<Index>(k.size(), Shared::rows) - k.size())),
           cols_left_(static_cast<int>(smaller<Index>(input.cols() - first_col, Shared::cols)) - col_),
-          input_(input),
+          locator_(input),
           ld_(input.ld()),
           source_(input.data() + offset_of<Layout>(k.begin - padded_rows_ + row_, first_col + col_, ld_)) {}
 
@@ -57,8 +58,8 @@ public:
     TILEMAT_INLINE void send_first(const Shared& tile, Index steps, Stored zero, arch::Site site = arch::Site()) {
         TILEMAT_UNROLL
         for (int copy = 0; copy < copies; ++copy) {
+            arch::keep_in_step();
             if (row_ + row_of(copy) >= padded_rows_) fetch(tile, copy, site);
-            else arch::keep_in_step();
         }
         TILEMAT_UNROLL
         for (int copy = 0; copy < copies; ++copy) {
@@ -71,7 +72,10 @@ public:
         if constexpr (!is_async) {
             advance(steps);
             TILEMAT_UNROLL
-            for (int copy = 0; copy < copies; ++copy) fetch(tile, copy, site);
+            for (int copy = 0; copy < copies; ++copy) {
+                arch::keep_in_step();
+                fetch(tile, copy, site);
+            }
         }
     }
 
@@ -85,6 +89,7 @@ public:
     TILEMAT_INLINE void send(const Shared& tile, int part, int parts, arch::Site site = arch::Site()) {
         TILEMAT_UNROLL
         for (int copy = ceil_div(part * copies, parts); copy < ceil_div((part + 1) * copies, parts); ++copy) {
+            arch::keep_in_step();
             if constexpr (!is_async) put(tile, copy, false, Stored{}, site);
             fetch(tile, copy, site);
         }
@@ -99,7 +104,6 @@ private:
     }
 
     TILEMAT_INLINE void fetch(const Shared& tile, int copy, arch::Site site) {
-        arch::keep_in_step();
         if (!map().takes_part(thread_, copy)) return;
         const T* source = source_ + offset_of<Layout, Index>(row_of(copy), col_of(copy), ld_);
         const bool is_inside = col_of(copy) < cols_left_;
@@ -107,22 +111,11 @@ private:
             const Coordinate row{row_, row_of(copy)};
             const Coordinate col{col_, col_of(copy)};
             arch::copy_async<sizeof(Chunk)>(tile.address(row, col), source, is_inside, site, Shared::within(row, col),
-                                            within_input(source));
+                                            locator_.within(source));
         } else if (is_inside) {
             held_[copy] = arch::load<Width / in_word>(arch::Access::global_load, reinterpret_cast<const Word*>(source),
-                                                      site, within_input(source));
+                                                      site, locator_.within(source));
         }
-    }
-
-    [[nodiscard]] TILEMAT_INLINE arch::Within within_input([[maybe_unused]] const T* source) const {
-#ifdef __CUDA_ARCH__
-        return {};
-#else
-        const Index offset = source - input_.data();
-        const Index line = line_count(input_) > 1 ? offset / ld_ : 0;
-        const Index position = offset - line * ld_;
-        return arch::within(input_, across_lines<Layout>(line, position), along_line<Layout>(line, position));
-#endif
     }
 
     TILEMAT_INLINE void put(const Shared& tile, int copy, bool is_padding, Stored zero, arch::Site site) const {
@@ -173,7 +166,7 @@ private:
     int col_;
     int padded_rows_;
     int cols_left_;  // from this thread's first column
-    MatrixView<const T, Layout> input_;
+    [[no_unique_address]] Locator<T, Layout> locator_;
     Index ld_;
     const T* source_;
     Chunk held_[copies] = {};
