@@ -57,6 +57,9 @@ foreach(header IN LISTS headers)
 endforeach()
 header_unit(main.cpp "int main() {}\n")
 
+add_test(NAME builds.wide_stores COMMAND ${CMAKE_COMMAND} -DNVCC=${CMAKE_CUDA_COMPILER} -DSOURCE=${PROJECT_SOURCE_DIR}
+                                         -P ${CMAKE_CURRENT_SOURCE_DIR}/wide_stores.cmake)
+
 # No shipped tuning may spill registers on any architecture.
 foreach(element float double __half int8_t __nv_fp8_e4m3)
     add_library(shipped_${element} OBJECT shipped.cu)

@@ -67,5 +67,20 @@ TILEMAT_INLINE void store([[maybe_unused]] Access kind, T* address, const Pack<T
 #endif
 }
 
+/// As `store`, but as one integer. nvcc takes a struct apart, and where a narrow store lies on another branch it
+/// may not put it together again.
+template <int Count, class T>
+TILEMAT_INLINE void store_whole(Access kind, T* address, const Pack<T, Count>& pack, Site site, const Within& within) {
+#ifdef __CUDA_ARCH__
+    if constexpr (Count > 1 && sizeof(pack) >= 8) {
+        std::conditional_t<sizeof(pack) == 8, std::uint64_t, __uint128_t> bits;
+        memcpy(&bits, &pack, sizeof(pack));
+        *reinterpret_cast<decltype(bits)*>(address) = bits;
+        return;
+    }
+#endif
+    store(kind, address, pack, site, within);
+}
+
 }  // namespace arch
 }  // namespace tilemat::detail

@@ -38,7 +38,7 @@ template <int Count, class T, class Layout>
     requires detail::is_vector<T, Count>
 TILEMAT_INLINE void store_vector(const MatrixView<T, Layout>& view, Index row, Index col,
                                  const Vector<T, Count>& vector, detail::arch::Site site = detail::arch::Site()) {
-    detail::store(view, row, col, vector, site);
+    detail::store_whole(view, row, col, vector, site);
 }
 
 template <int Count, detail::WritableTile Shared>

@@ -20,6 +20,13 @@ TILEMAT_INLINE void store(const MatrixView<T, Layout>& view, Index row, Index co
                 arch::within(view, row, col));
 }
 
+template <int Count, class T, class Layout>
+TILEMAT_INLINE void store_whole(const MatrixView<T, Layout>& view, Index row, Index col, const Pack<T, Count>& pack,
+                                arch::Site site) {
+    arch::store_whole(arch::Access::global_store, view.data() + offset_of<Layout>(row, col, view.ld()), pack, site,
+                      arch::within(view, row, col));
+}
+
 /// Tells the emulator where an address lies in a view. On the GPU it is empty, since even a member that is never
 /// used changes how registers are allocated.
 template <class T, class Layout>

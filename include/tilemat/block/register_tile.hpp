@@ -127,7 +127,7 @@ public:
             TILEMAT_UNROLL
             for (int x = 0; x < Width; ++x) chunk[x] = values[x];
             detail::arch::keep_in_step();
-            if (window.holds(i, j)) detail::store(view, first_row + i, first_col + j, chunk, site);
+            if (window.holds(i, j)) detail::store_whole(view, first_row + i, first_col + j, chunk, site);
         };
         if (window.template suits_chunks_of<widest>()) for_each_run<Output, Layout, widest>(store_chunk);
         else for_each_run<Output, Layout, 1>(store_chunk);

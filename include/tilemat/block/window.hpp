@@ -72,7 +72,7 @@ public:
                 Pack<Outer, Width> chunk;
                 TILEMAT_UNROLL
                 for (int x = 0; x < Width; ++x) chunk[x] = convert<Outer>(values[x]);
-                store(window.view, window.row + row, window.col + col, chunk, site);
+                store_whole(window.view, window.row + row, window.col + col, chunk, site);
             });
         }
     }
