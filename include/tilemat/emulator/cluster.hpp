@@ -110,7 +110,7 @@ private:
     }
 
     void keep_in_step() override {
-        if (recorder_ != nullptr) threads_.wait_until(arch::Site(), [] { return true; });
+        if (recorder_ != nullptr) recorder_->step(thread_index() % warp_size);
     }
 
     void count_operations(Index count) override {

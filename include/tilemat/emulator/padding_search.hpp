@@ -1,9 +1,10 @@
 // PaddingSearch: replays the requests that a shared tile has had, under other paddings.
 #pragma once
 
-#include <map>
 #include <optional>
+#include <string_view>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
 #include "tilemat/arch/hooks.hpp"
@@ -63,7 +64,15 @@ private:
         return total;
     }
 
-    std::map<std::tuple<std::array<Index, warp_size>, int, bool>, Index> requests_;
+    using Request = std::tuple<std::array<Index, warp_size>, int, bool>;
+    struct Hash {
+        std::size_t operator()(const Request& request) const {
+            const auto& offsets = std::get<0>(request);
+            return std::hash<std::string_view>{}({reinterpret_cast<const char*>(offsets.data()), sizeof(offsets)});
+        }
+    };
+
+    std::unordered_map<Request, Index, Hash> requests_;
 };
 
 }  // namespace tilemat::detail::emulator

@@ -27,7 +27,7 @@ struct LaneAccess {
 };
 
 /// The lanes of a warp run one after another, each up to its next wait. Within such a turn, the n-th time
-/// that each lane makes an access is one request.
+/// that each lane makes an access, since the same `step`, is one request.
 class Recorder {
 public:
     Recorder(const AccessModel& model, Tiles tiles) : model_(model), tiles_(tiles) { check_model(model); }
@@ -53,13 +53,23 @@ public:
             key.matrix = matrix_at(access.address);
         }
         Source& source = source_of(key, within);
-        const std::size_t number = source.made_by_lane.at(lane)++;
-        if (number == source.open.size()) source.open.push_back({nobody_accesses(access.bytes), start, within.pieces});
-        source.open[number].access.offsets.at(lane) = access.address;
+        // An earlier lane has left its requests in order. This one joins those that it has too.
+        std::size_t& next = source.next_of_lane.at(lane);
+        const Index step = steps_.at(lane);
+        while (next < source.open.size() && source.open[next].step < step) ++next;
+        if (next == source.open.size() || source.open[next].step > step) {
+            source.open.insert(source.open.begin() + static_cast<std::ptrdiff_t>(next),
+                               {nobody_accesses(access.bytes), step, start, within.pieces});
+        }
+        Request& request = source.open[next++];
+        request.access.offsets.at(lane) = access.address;
         if (access.copied_from == idle) return;
-        source.copied_from.resize(source.open.size());
-        source.copied_from[number].offsets.at(lane) = access.copied_from;
+        request.copied_from.resize(warp_size);
+        request.copied_from[lane] = access.copied_from;
     }
+
+    /// A lane's accesses from here on are in no request with any lane's accesses before this point.
+    void step(int lane) { ++steps_.at(lane); }
 
     void add_box(arch::Access kind, Index address, Index sectors, Index bytes, arch::Site site) {
         AccessCount& count = source_of({kind, 0, site, matrix_at(address)}, {}).count;
@@ -72,11 +82,11 @@ public:
     void end_turn() {
         for (Source& source : sources_) {
             if (source.open.empty()) continue;
-            for (std::size_t i = 0; i < source.open.size(); ++i) count(source, i);
+            for (const Request& request : source.open) count(source, request);
             source.open.clear();
-            source.copied_from.clear();
-            source.made_by_lane = {};
+            source.next_of_lane = {};
         }
+        steps_ = {};
     }
 
     [[nodiscard]] Analysis analysis() const {
@@ -104,8 +114,10 @@ private:
 
     struct Request {
         WarpAccess access;
+        Index step;
         Index start_of_tile;
         int pieces;
+        std::vector<Index> copied_from = {};
     };
 
     struct Source {
@@ -113,8 +125,7 @@ private:
         AccessCount count;
         int most_wasted = -1;
         std::vector<Request> open = {};
-        std::vector<WarpAccess> copied_from = {};
-        std::array<std::size_t, warp_size> made_by_lane = {};
+        std::array<std::size_t, warp_size> next_of_lane = {};
     };
 
     [[nodiscard]] std::size_t matrix_at(Index address) const {
@@ -140,8 +151,7 @@ private:
         return sources_.emplace_back(Source{key, {key.site.file, key.site.line, key.kind, label, key.width}});
     }
 
-    void count(Source& source, std::size_t number) {
-        const Request& request = source.open[number];
+    void count(Source& source, const Request& request) {
         const WarpAccess& access = request.access;
         int cost = 0;
         int wasted = 0;
@@ -157,8 +167,8 @@ private:
         if (!source.count.is_shared()) {
             cost = global_sectors(access, model_);
             wasted = cost - fewest_sectors(access, model_);
-        } else if (number < source.copied_from.size()) {
-            for (const WarpAccess& part : stores_of_copy(access, source.copied_from[number])) serve(part);
+        } else if (!request.copied_from.empty()) {
+            for (const WarpAccess& part : stores_of_copy(access, request.copied_from)) serve(part);
         } else {
             serve(access);
         }
@@ -175,6 +185,7 @@ private:
     std::vector<std::pair<Footprint, std::string>> matrices_;
     std::vector<Source> sources_;
     std::map<TileLayout, PaddingSearch> searches_;
+    std::array<Index, warp_size> steps_ = {};
     Index operations_ = 0;
     int shared_bytes_ = 0;
 };

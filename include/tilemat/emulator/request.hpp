@@ -43,12 +43,12 @@ inline int fewest_sectors(WarpAccess access, const AccessModel& model) {
 
 /// cp.async writes to shared memory as each line of global memory arrives, so lanes share a pass only if they
 /// share such a line.
-inline std::vector<WarpAccess> stores_of_copy(const WarpAccess& target, const WarpAccess& source) {
+inline std::vector<WarpAccess> stores_of_copy(const WarpAccess& target, const std::vector<Index>& source) {
     std::vector<WarpAccess> stores;
     std::vector<Index> lines;
     for (int lane = 0; lane < warp_size; ++lane) {
         if (target.offsets.at(lane) < 0) continue;
-        const Index line = source.offsets.at(lane) / cache_line_bytes;
+        const Index line = source.at(lane) / cache_line_bytes;
         const auto part = static_cast<std::size_t>(std::find(lines.begin(), lines.end(), line) - lines.begin());
         if (part == lines.size()) {
             lines.push_back(line);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "tilemat/emulator/threads.hpp"
@@ -105,7 +106,7 @@ private:
             cells_.resize(2 * cells_.size());
             for (std::size_t i = cells_.size() - 1; i > 0; --i) cells_[i] = cells_[i / 2];
         }
-        Cell* cell = &cells_[offset / cell_bytes_];
+        Cell* cell = &cells_[offset >> std::countr_zero(static_cast<unsigned>(cell_bytes_))];
         for (Index at = offset; at < offset + bytes; at += cell_bytes_, ++cell) {
             if (cell->block != block_) *cell = {.block = block_};
             action(*cell, at);
