@@ -89,7 +89,8 @@ TILEMAT_BODY void product(ThreadBlock<Threads> block, Shared& shared, MatrixView
         block.sync();
     }
     sums.store(direct, row, col);
-    for (int i = 0; i < sums.size; ++i) sums[i] += static_cast<Sum>(100 * (row + sums.row(i)) + col + sums.col(i));
+    for (int i = 0; i < decltype(sums)::size; ++i)
+        sums[i] += static_cast<Sum>(100 * (row + sums.row(i)) + col + sums.col(i));
     sums.store(shared.c);
     block.sync();
     block.store(marked, row, col, shared.c);

@@ -43,13 +43,13 @@ public:
     /// This block's tile of `rows` x `cols`, if blocks go over `view` row by row.
     template <class T, class Layout>
     [[nodiscard]] TILEMAT_INLINE Corner corner(const MatrixView<T, Layout>& view, int rows, int cols) const {
-        const Index across = detail::larger<Index>(detail::ceil_div<Index>(view.cols(), cols), 1);
+        const auto across = detail::larger<Index>(detail::ceil_div<Index>(view.cols(), cols), 1);
         return {index_ / across * rows, index_ % across * cols};
     }
 
     /// Waits for all threads of the block, or of the caller's warp, and shows each the others' stores.
-    static TILEMAT_INLINE void sync(Site site = Site()) { detail::arch::sync_block(site); }
-    static TILEMAT_INLINE void sync_warp(Site site = Site()) { detail::arch::sync_warp(site); }
+    TILEMAT_INLINE void sync(Site site = Site()) const { detail::arch::sync_block(site); }
+    TILEMAT_INLINE void sync_warp(Site site = Site()) const { detail::arch::sync_warp(site); }
 
     /// Fills `tile` from `view`, starting at (`row`, `col`). What lies outside the view arrives as zeros.
     /// It is coalesced for any pair of layouts, and converts between element types.
@@ -70,7 +70,7 @@ public:
     }
 
     /// Adds the caller's own arithmetic to what `analyze` reports. On the GPU it does nothing.
-    static TILEMAT_INLINE void count_operations(Index count) { detail::arch::count_operations(count); }
+    TILEMAT_INLINE void count_operations(Index count) const { detail::arch::count_operations(count); }
 
 private:
     /// Calls `action` with the widest copy that the view's alignment and edges allow.
