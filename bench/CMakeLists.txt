@@ -27,7 +27,13 @@ static const bool enrolled = bench::enrol_${mode}<bench::${type}, tilemat::${a}M
     endforeach()
 endforeach()
 
-add_test(NAME bench COMMAND bench --shape 200x300x100,256 --seconds 0.01)
+# As with the GPU tests, where it cannot run it is built only when asked for.
+if(TILEMAT_TESTS AND NOT tilemat_knows_gpu)
+    set_target_properties(bench PROPERTIES EXCLUDE_FROM_ALL ON)
+    add_test(NAME bench COMMAND not_built)
+else()
+    add_test(NAME bench COMMAND bench --shape 200x300x100,256 --seconds 0.01)
+endif()
 set_tests_properties(bench PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
 
 add_executable(counts counts.cu)
