@@ -35,15 +35,9 @@ void check_copies() {
     struct Trial {
         Index margin, extent, row, col;
     };
-    for (const Trial& trial : {Trial{16, 48, 0, 0},
-                               {16, 48, 32, 32},
-                               {16, 48, -16, -16},
-                               {16, 48, -3, -5},
-                               {16, 45, 32, 32},
-                               {3, 50, 13, 29},
-                               {16, 1, 0, 0},
-                               {16, 48, 64, 0},
-                               {16, 0, 0, 0}}) {
+    const Trial trials[] = {{16, 48, 0, 0},  {16, 48, 32, 32}, {16, 48, -16, -16}, {16, 48, -3, -5}, {16, 45, 32, 32},
+                            {3, 50, 13, 29}, {16, 1, 0, 0},    {16, 48, 64, 0},    {16, 0, 0, 0}};
+    for (const Trial& trial : trials) {
         const auto [margin, extent, row, col] = trial;
         INFO("margin ", trial.margin, ", extent ", trial.extent, ", at ", trial.row, ", ", trial.col);
         auto target = filled<T, Layout>(side, side, untouched % 16);

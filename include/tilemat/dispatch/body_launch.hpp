@@ -34,17 +34,21 @@ Parameter as_parameter(Given&& given, std::size_t place) {
     }
 }
 
+template <class Params, class Space, class... Ts, std::size_t... Places, class... Given>
+Params as_parameters(List<Ts...> /*types*/, std::index_sequence<Places...> /*places*/, Given&&... given) {
+    static_assert(sizeof...(Ts) == sizeof...(Given),
+                  "tilemat: give one argument for each value that the kernel body takes");
+    if constexpr (sizeof...(Ts) == sizeof...(Given))
+        return {{as_parameter<Ts, Space>(std::forward<Given>(given), Places)}...};
+    else return {};
+}
+
 template <class Kernel, class Space, class Executor, class... Given>
 void launch_body(const Executor& executor, Index blocks, Given&&... given) {
     if (blocks < 0 || blocks > INT32_MAX) fail("a grid has from 0 to ", INT32_MAX, " blocks, not ", blocks);
-    [&]<class... Ts, std::size_t... Places>(List<Ts...>, std::index_sequence<Places...>) {
-        static_assert(sizeof...(Ts) == sizeof...(Given),
-                      "tilemat: give one argument for each value that the kernel body takes");
-        if constexpr (sizeof...(Ts) == sizeof...(Given)) {
-            const typename Kernel::Params params{{as_parameter<Ts, Space>(std::forward<Given>(given), Places)}...};
-            if (blocks > 0) executor.template launch<Kernel>(params, blocks);
-        }
-    }(typename Kernel::Parameters{}, std::index_sequence_for<Given...>{});
+    const auto params = as_parameters<typename Kernel::Params, Space>(
+        typename Kernel::Parameters{}, std::index_sequence_for<Given...>{}, std::forward<Given>(given)...);
+    if (blocks > 0) executor.template launch<Kernel>(params, blocks);
 }
 
 }  // namespace detail
