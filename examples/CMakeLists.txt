@@ -9,3 +9,6 @@ foreach(name demo first_product tiles epilogue transpose fused_products)
     add_test(NAME example.${name} COMMAND ${name})
     set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS gpu)
 endforeach()
+
+# With no GPU the demo is built for several, and a newcomer is waiting.
+target_compile_options(demo PRIVATE --threads=0)

@@ -16,8 +16,8 @@ struct Argument {
 template <class Places, class... Ts>
 struct Arguments;
 template <std::size_t... Places, class... Ts>
-struct Arguments<std::index_sequence<Places...>, Ts...> : Argument<Places, Ts>... {
-};  // NOLINT(misc-multiple-inheritance)
+// NOLINTNEXTLINE(misc-multiple-inheritance)
+struct Arguments<std::index_sequence<Places...>, Ts...> : Argument<Places, Ts>... {};
 
 /// `Shared` is void for a body with no shared memory.
 template <auto Body, int Threads, class Shared, class Places, class... Ts>
