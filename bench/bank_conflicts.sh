@@ -9,7 +9,8 @@ command -v ncu >/dev/null || { echo "no ncu: install Nsight Compute" >&2; exit 2
 ncu --clock-control none --kernel-name regex:kernel_entry --launch-count 1 --kill yes --section SourceCounters \
     --page source --csv "$(dirname "$0")/../build/programs/bench/bench" --seconds 0.01 "$@" 2>/dev/null |
     awk -F '","' '
-        /^"Kernel Name"/ && printed++ { exit }  # it may print a kernel twice
+        /^"Kernel Name"/ { ++printed }
+        printed > 1 { next }  # it may print a kernel twice
         /L1 Wavefronts Shared Ideal/ { for (i = 1; i <= NF; ++i) column[$i] = i; next }
         column["Source"] && match($column["Source"], /LDGSTS|LDSM|STSM|LDS|STS/) {
             name = substr($column["Source"], RSTART, RLENGTH)
