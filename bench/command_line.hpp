@@ -5,6 +5,7 @@
 #include <array>
 #include <charconv>
 #include <iostream>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -71,14 +72,14 @@ inline std::vector<Shape> parse_shapes(const std::string& value) {
     return shapes;
 }
 
-/// Calls `set(flag, value)` for each `--flag value` or `--flag=value` that `take_switch(word)` does not take.
-template <class TakeSwitch, class Set>
-void read_flags(const std::vector<std::string>& words, TakeSwitch take_switch, Set set) {
+/// Turns on the `switches` that are named, and calls `set(flag, value)` for each `--flag value` or `--flag=value`.
+template <class Set>
+void read_flags(const std::vector<std::string>& words, const std::map<std::string, bool*>& switches, Set set) {
     for (std::size_t i = 0; i < words.size(); ++i) {
         const std::string& word = words[i];
         const std::size_t equals = word.find('=');
-        if (take_switch(word)) continue;
-        if (equals != std::string::npos) set(word.substr(0, equals), word.substr(equals + 1));
+        if (switches.contains(word)) *switches.at(word) = true;
+        else if (equals != std::string::npos) set(word.substr(0, equals), word.substr(equals + 1));
         else set(word, ++i < words.size() ? words[i] : "");
     }
 }

@@ -38,12 +38,8 @@ bool Flags::selects(const std::string& contender) const {
 
 Flags parse_flags(const std::vector<std::string>& words) {
     Flags flags;
-    const auto take_switch = [&](const std::string& word) {
-        flags.wants_help = flags.wants_help || word == "--help";
-        flags.sweeps_tiles = flags.sweeps_tiles || word == "--tiles";
-        return word == "--help" || word == "--tiles";
-    };
-    read_flags(words, take_switch, [&](const std::string& flag, const std::string& value) { set(flags, flag, value); });
+    read_flags(words, {{"--help", &flags.wants_help}, {"--tiles", &flags.sweeps_tiles}},
+               [&](const std::string& flag, const std::string& value) { set(flags, flag, value); });
     return flags;
 }
 

@@ -134,8 +134,7 @@ int main(int argc, char** argv) {
     using namespace bench;
     return reporting_errors("analyze", [&] {
         Flags flags;
-        const auto take_switch = [&](const std::string& word) { return word == "--help" && (flags.wants_help = true); };
-        read_flags({argv + 1, argv + argc}, take_switch,
+        read_flags({argv + 1, argv + argc}, {{"--help", &flags.wants_help}},
                    [&](const std::string& flag, const std::string& value) { set(flags, flag, value); });
         if (flags.wants_help) {
             std::cout << usage();
