@@ -63,6 +63,14 @@ TEST_CASE("a copy that is read before it is waited for is an error") {
     CHECK_THROWS_WITH_AS(emulate(kernel), doctest::Contains("whose copy has not been waited for"), Error);
 }
 
+TEST_CASE("a misaligned access to shared memory is an error") {
+    const auto kernel = [](int thread, float* shared) {
+        arch::store<2>(arch::Access::shared_store, shared + thread, {}, arch::Site());
+    };
+    CHECK_THROWS_WITH_AS(emulate(kernel), doctest::Contains("thread 1 of block 0 makes a misaligned access of 8 bytes"),
+                         Error);
+}
+
 TEST_CASE("an access past shared memory is an error") {
     const auto kernel = [](int, float* shared) {
         arch::load<2>(arch::Access::shared_load, shared + threads, arch::Site());
