@@ -1,7 +1,8 @@
-// multiply, a * b and explain, with Tile and the other choices that they take.
+// multiply, a * b and explain, with Tile and the other choices that they take, and tile_info.
 #pragma once
 
 #include "tilemat/dispatch/dispatch.hpp"
+#include "tilemat/dispatch/tile_info.hpp"
 #include "tilemat/matrix.hpp"
 
 namespace tilemat {

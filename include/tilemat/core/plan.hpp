@@ -44,6 +44,14 @@ struct TileShape {
     friend bool operator==(const TileShape&, const TileShape&) = default;
 };
 
+namespace detail {
+/// The same tile for the transposed product.
+constexpr TileShape mirrored(const TileShape& tile) {
+    return {tile.n,      tile.m,         tile.k,         tile.thread_n,  tile.thread_m,
+            tile.stages, tile.padding_b, tile.padding_a, tile.cluster_n, tile.cluster_m};
+}
+}  // namespace detail
+
 /// Prints the Tile type that asks for this shape.
 inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
     out << "Tile<" << tile.m << ", " << tile.n << ", " << tile.k;

@@ -4,9 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "tilemat/dispatch/choices.hpp"
-#include "tilemat/dispatch/planner.hpp"
 #include "tilemat/dispatch/tensor_core_tunings.hpp"
+#include "tilemat/dispatch/tile_model.hpp"
 #include "tilemat/kernels/cuda_cores.hpp"
 #include "tilemat/kernels/naive.hpp"
 #include "tilemat/kernels/warp_mma.hpp"
@@ -50,7 +49,7 @@ inline constexpr auto warpgroup_mma_tunings_for = warpgroup_mma_tunings<typename
 
 /// `Kernels` is what a tile stands for on one engine.
 template <class Kernels, Loads Which = Loads::either>
-constexpr auto shortlist_of(double speed) {
+constexpr auto shortlist_of(double speed = 1) {
     using Wide = typename Kernels::Aligned;
     using Narrow = typename Kernels::Unaligned;
     if constexpr (Which == Loads::wide) return only<Wide>(speed);
@@ -60,9 +59,9 @@ constexpr auto shortlist_of(double speed) {
 
 /// An engine's kernels for the user's tile, if it is allowed and can run that.
 template <template <class, TileSpec> class Kernels, class Design, class Problem, TileSpec Spec, bool IsAllowed>
-constexpr auto asked_for(double speed) {
+constexpr auto asked_for() {
     if constexpr (IsAllowed && Design{Spec, input_kind<Problem>}.fault() == TileFault::none) {
-        return shortlist_of<Kernels<Problem, Spec>>(speed);
+        return shortlist_of<Kernels<Problem, Spec>>();
     } else {
         return Shortlist<>{};
     }
@@ -131,15 +130,15 @@ constexpr auto shortlist() {
     if constexpr (Chosen::template has<Naive>) {
         return only<NaiveKernel<Problem>>();
     } else if constexpr (Chosen::has_tile) {
-        constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
-        constexpr auto& for_warps = warp_mma_tunings<Input>;
-        constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
         constexpr TileSpec written = spec_of(typename Chosen::UserTile{});
         constexpr TileSpec spec = IsMirrored ? written.mirrored() : written;
-        return asked_for<WarpgroupMmaKernels, WarpgroupMmaDesign, Problem, spec, warpgroup_mma>(
-                   for_warpgroups[0].speed) +
-               asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>(for_warps[0].speed) +
-               asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>(for_cores[0].speed);
+        auto list = asked_for<WarpgroupMmaKernels, WarpgroupMmaDesign, Problem, spec, warpgroup_mma>() +
+                    asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>() +
+                    asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>();
+        constexpr TileCandidates modelled(spec, input_kind<Problem>, Chosen::template engines<Input>);
+        static_assert(modelled.all().size() == std::tuple_size_v<decltype(list.candidates)>);
+        for (std::size_t i = 0; i < list.candidates.size(); ++i) list.candidates[i] = modelled.all()[i];
+        return list;
     } else {
         return tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();
     }

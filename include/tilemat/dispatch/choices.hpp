@@ -8,6 +8,8 @@
 
 namespace tilemat {
 
+/// Stands where a `Tile` would, and leaves the choice to the library.
+struct DefaultTile {};
 /// One thread an element, with no shared memory: the kernel to compare with.
 struct Naive {};
 /// The tiled kernel that uses no tensor cores.
@@ -25,6 +27,16 @@ namespace detail {
 
 template <class T>
 inline constexpr bool is_engine = is_one_of<T, Naive, CudaCores, WarpMma, WarpgroupMma>;
+
+template <class T>
+inline constexpr bool is_tile_or_default = is_tile<T> || std::is_same_v<T, DefaultTile>;
+
+/// The engines that a call may use.
+struct Engines {
+    bool warpgroups;
+    bool warps;
+    bool cores;
+};
 
 template <class... Ts>
 struct FirstTile {
@@ -53,10 +65,13 @@ struct Choices {
     template <class Input>
     static constexpr bool allows_warpgroup_mma =
         allows<WarpgroupMma> && suits_tensor_cores<Input> && !std::is_same_v<Input, double>;
+    template <class Input>
+    static constexpr Engines engines{allows_warpgroup_mma<Input>, allows_warp_mma<Input>, allows<CudaCores>};
 
-    static constexpr bool are_known = ((is_tile<Ts> || is_engine<Ts> || is_one_of<Ts, Tf32, Emulated>) && ...);
-    static constexpr bool agree =
-        (0 + ... + int{is_tile<Ts>}) <= 1 && (0 + ... + int{is_engine<Ts>}) <= 1 && !(has_tile && has<Naive>);
+    static constexpr bool are_known =
+        ((is_tile_or_default<Ts> || is_engine<Ts> || is_one_of<Ts, Tf32, Emulated>) && ...);
+    static constexpr bool agree = (0 + ... + int{is_tile_or_default<Ts>}) <= 1 && (0 + ... + int{is_engine<Ts>}) <= 1 &&
+                                  !(has_tile && has<Naive>);
 };
 
 }  // namespace detail

@@ -50,14 +50,8 @@ public:
     }
 
 private:
-    [[nodiscard]] TileShape as_written(TileShape tile) const {
-        if (work_.is_mirrored) {
-            std::swap(tile.m, tile.n);
-            std::swap(tile.thread_m, tile.thread_n);
-            std::swap(tile.padding_a, tile.padding_b);
-            std::swap(tile.cluster_m, tile.cluster_n);
-        }
-        return tile;
+    [[nodiscard]] TileShape as_written(const TileShape& tile) const {
+        return work_.is_mirrored ? mirrored(tile) : tile;
     }
 
     [[nodiscard]] std::string describe_rim(const Launch& rim) const {

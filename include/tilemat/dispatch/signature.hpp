@@ -1,10 +1,7 @@
 // Whether a call makes sense, judged by its types. A wrong one gets one error and no cascade.
 #pragma once
 
-#include "tilemat/dispatch/choices.hpp"
-#include "tilemat/kernels/cuda_cores_design.hpp"
-#include "tilemat/kernels/warp_mma_design.hpp"
-#include "tilemat/kernels/warpgroup_mma_design.hpp"
+#include "tilemat/dispatch/tile_rules.hpp"
 
 namespace tilemat::detail {
 
@@ -64,55 +61,28 @@ struct CallRules {
                   "tilemat: a file that multiplies device matrices must be compiled as CUDA, by nvcc");
 };
 
-/// Says the rule that a tile breaks. Keyed on the fault alone, so that the message stays short.
-template <TileFault Fault>
-struct TileRules {
-    static constexpr bool hold = Fault == TileFault::none;
-    static_assert(Fault != TileFault::tweaks,
-                  "tilemat: a Tile's tweaks are Stages, Padding, ThreadTile and Cluster, each at most once");
-    static_assert(Fault != TileFault::sides,
-                  "tilemat: a Tile's M and N must be positive multiples of 16, and its K of 8");
-    static_assert(Fault != TileFault::stages, "tilemat: a Tile needs at least Stages<1>");
-    static_assert(Fault != TileFault::padding, "tilemat: a Tile's Padding cannot be negative");
-    static_assert(Fault != TileFault::thread_tile, "tilemat: a ThreadTile's sides must divide the Tile's M and N");
-    static_assert(Fault != TileFault::threads,
-                  "tilemat: a block has at most 1024 threads; use a larger ThreadTile or a smaller Tile");
-    static_assert(Fault != TileFault::registers,
-                  "tilemat: a Tile's sums must fit in registers: 256 KiB a block, and 1 KiB a thread");
-    static_assert(Fault != TileFault::shared_memory,
-                  "tilemat: a block has at most 227 KiB of shared memory, for Stages x K x (M + N + Padding) "
-                  "values (accumulators, on CUDA cores), or for a row of each thread's sums");
-    static_assert(Fault != TileFault::cuda_core_tweaks, "tilemat: tensor cores cannot honour ThreadTile or Padding");
-    static_assert(Fault != TileFault::mma_depth, "tilemat: tensor cores need a Tile whose K is a multiple of 32 bytes");
-    static_assert(Fault != TileFault::cluster_engine,
-                  "tilemat: only WarpgroupMma can honour Cluster, so the type must be one that it takes");
-    static_assert(Fault != TileFault::cluster_sides, "tilemat: a Cluster's sides are 1 or 2");
-    static_assert(Fault != TileFault::warpgroup_sides,
-                  "tilemat: WarpgroupMma needs a Tile with no side over 256, whose M is a multiple of 64 "
-                  "(in some layouts, its N)");
-    static_assert(Fault != TileFault::warpgroup_registers,
-                  "tilemat: this Tile's sums do not fit the registers of WarpgroupMma; 128 x 256 and 256 x 128 do");
-    static_assert(Fault != TileFault::fp8_depth,
-                  "tilemat: WarpgroupMma adds 8-bit floats into float after each step, so a Tile's K is at most 128");
-};
-
 /// Not std::is_invocable, which clang answers for the host alone.
 template <class Function, class T>
 constexpr bool is_epilogue() {
     return std::is_same_v<Function, NoEpilogue> || requires(Function f, T value) { f(value, Index{}, Index{}); };
 }
 
+template <class Chosen, class Input>
+constexpr CallFault choice_fault() {
+    if (!Chosen::are_known) return CallFault::unknown_choice;
+    if (!Chosen::agree) return CallFault::conflicting_choices;
+    if (!is_input<Input>) return CallFault::input_type;
+    if (Chosen::template has<WarpMma> && !Chosen::template allows_warp_mma<Input>) return CallFault::no_mma_for_type;
+    if (Chosen::template has<WarpgroupMma> && !Chosen::template allows_warpgroup_mma<Input>)
+        return CallFault::no_wgmma_for_type;
+    return CallFault::none;
+}
+
 template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr CallFault call_fault() {
     constexpr bool is_emulated = Chosen::template has<Emulated>;
-    if (!Chosen::are_known) return CallFault::unknown_choice;
-    if (!Chosen::agree) return CallFault::conflicting_choices;
-    if (!is_input<ValueOf<A>>) return CallFault::input_type;
+    if (const CallFault fault = choice_fault<Chosen, ValueOf<A>>(); fault != CallFault::none) return fault;
     if (!std::is_same_v<ValueOf<A>, ValueOf<B>>) return CallFault::mixed_inputs;
-    if (Chosen::template has<WarpMma> && !Chosen::template allows_warp_mma<ValueOf<A>>)
-        return CallFault::no_mma_for_type;
-    if (Chosen::template has<WarpgroupMma> && !Chosen::template allows_warpgroup_mma<ValueOf<A>>)
-        return CallFault::no_wgmma_for_type;
     if (!is_writable<C>) return CallFault::const_output;
     if (!std::is_same_v<SpaceOf<A>, SpaceOf<B>> || !std::is_same_v<SpaceOf<A>, SpaceOf<C>>)
         return CallFault::mixed_spaces;
@@ -128,22 +98,10 @@ constexpr CallFault call_fault() {
 template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr TileFault tile_fault() {
     if constexpr (Chosen::has_tile && call_fault<Chosen, A, B, C, Epilogue>() == CallFault::none) {
-        const InputKind written = kind_of<ValueOf<A>>(is_row_major<LayoutOf<A>>, !is_row_major<LayoutOf<B>>);
-        const bool swaps = !is_row_major<LayoutOf<C>>;
-        const InputKind input = swaps ? written.mirrored() : written;
-        const TileSpec tile =
-            swaps ? spec_of(typename Chosen::UserTile{}).mirrored() : spec_of(typename Chosen::UserTile{});
-        // One engine that can run it is enough. Otherwise the most lenient one that is allowed says why not.
-        TileFault fault = TileFault::none;
-        if (Chosen::template allows_warpgroup_mma<ValueOf<A>>) {
-            fault = WarpgroupMmaDesign{tile, input}.fault();
-            if (fault == TileFault::none || tile.cluster_m != unset) return fault;
-        }
-        if (Chosen::template allows_warp_mma<ValueOf<A>>) {
-            fault = WarpMmaDesign{tile, input}.fault();
-            if (fault == TileFault::none) return fault;
-        }
-        return Chosen::template allows<CudaCores> ? CudaCoresDesign{tile, input}.fault() : fault;
+        const TileSpec tile = spec_of(typename Chosen::UserTile{});
+        return fault_of(is_row_major<LayoutOf<C>> ? tile : tile.mirrored(),
+                        normalised_kind<ValueOf<A>, LayoutOf<A>, LayoutOf<B>, LayoutOf<C>>(),
+                        Chosen::template engines<ValueOf<A>>);
     } else {
         return TileFault::none;
     }

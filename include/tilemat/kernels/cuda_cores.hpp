@@ -18,14 +18,7 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
                        WidthA, WidthB> {
     static constexpr CudaCoresDesign design{{M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB}, input_kind<Problem>};
     static constexpr int threads = design.threads();
-    static constexpr KernelInfo info{
-        .engine = Engine::cuda_cores,
-        .tile = {M, N, K, ThreadM, ThreadN, StageCount, PadA, PadB},
-        .threads = threads,
-        .resident_blocks = resident_blocks_for(threads, design.registers(), design.shared_bytes()),
-        .shared_bytes = static_cast<int>(design.shared_bytes()),
-        .alignment_a = WidthA * design.input.size,
-        .alignment_b = WidthB * design.input.size};
+    static constexpr KernelInfo info = design.info(WidthA, WidthB);
     using SharedLayoutA = std::conditional_t<design.a().keeps_k_runs, ColMajor, RowMajor>;
     using Params = BlockPerTile<Problem, M, N>;
     using Shape = ShapeOf<CudaCoresKernel>;
@@ -46,8 +39,7 @@ struct CudaCoresKernels {
     using FullTile =
         Tile<design.tile.m, design.tile.n, design.tile.k, ThreadTile<design.tile.thread_m, design.tile.thread_n>,
              Stages<design.tile.stages>, Padding<design.tile.padding_a, design.tile.padding_b>>;
-    using Aligned = CudaCoresKernel<Problem, FullTile, design.copy_map(design.a(), true).width,
-                                    design.copy_map(design.b(), true).width>;
+    using Aligned = CudaCoresKernel<Problem, FullTile, design.width(design.a()), design.width(design.b())>;
     using Unaligned = CudaCoresKernel<Problem, FullTile, 1, 1>;
 };
 

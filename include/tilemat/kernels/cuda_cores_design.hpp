@@ -43,6 +43,9 @@ struct CudaCoresDesign {
         return {panel.along_k ? panel.extent : tile.k, length, threads(), width, transposes, input.accumulator_size};
     }
 
+    /// The elements that a thread reads at once from an aligned input.
+    [[nodiscard]] constexpr int width(const Panel& panel) const { return copy_map(panel, true).width; }
+
     [[nodiscard]] constexpr Index stage_bytes() const { return bytes(a()) + bytes(b()); }
     [[nodiscard]] constexpr Index shared_bytes() const {
         return larger(stage_bytes() * tile.stages, SlabMap{grid(), input.accumulator_size}.bytes());
@@ -52,6 +55,17 @@ struct CudaCoresDesign {
     [[nodiscard]] constexpr int registers() const {
         const int fragments = (tile.stages == 1 ? 1 : 2) * (tile.thread_m + tile.thread_n);
         return (tile.thread_m * tile.thread_n + fragments) * input.accumulator_size / 4 + (tile.stages == 1 ? 24 : 32);
+    }
+
+    [[nodiscard]] constexpr KernelInfo info(int width_a, int width_b) const {
+        return {
+            .engine = Engine::cuda_cores,
+            .tile = {tile.m, tile.n, tile.k, tile.thread_m, tile.thread_n, tile.stages, tile.padding_a, tile.padding_b},
+            .threads = threads(),
+            .resident_blocks = resident_blocks_for(threads(), registers(), shared_bytes()),
+            .shared_bytes = static_cast<int>(shared_bytes()),
+            .alignment_a = width_a * input.size,
+            .alignment_b = width_b * input.size};
     }
 
     /// The bank conflicts that one warp has with an input's tile, whether that is aligned or not.

@@ -17,17 +17,7 @@ struct WarpMmaKernel {
     using Shape = ShapeOf<WarpMmaKernel>;
     static constexpr int threads = design.grid().threads();
     static constexpr int stages = design.stages();
-    // Narrow loads wait in registers.
-    static constexpr int held = Width * sizeof(T) < 4 ? (FullTile::m + FullTile::n) * FullTile::k / threads : 0;
-    static constexpr KernelInfo info{
-        .engine = Engine::warp_mma,
-        .tile = {.m = FullTile::m, .n = FullTile::n, .k = FullTile::k, .stages = stages},
-        .threads = threads,
-        .resident_blocks = resident_blocks_for(threads, design.registers(design.grid()) + held, design.shared_bytes()),
-        .shared_bytes = static_cast<int>(design.shared_bytes()),
-        .alignment_a = Width * size_of<T>,
-        .alignment_b = Width * size_of<T>,
-        .capability = arch::mma_capability};
+    static constexpr KernelInfo info = design.info(Width);
     using Params = BlockPerTile<Problem, FullTile::m, FullTile::n>;
 
     template <int Capability>

@@ -51,6 +51,21 @@ struct WarpMmaDesign {
                4 * (owners.rows.count + owners.cols.count / 2) + 48;
     }
 
+    /// `width` is the elements that a thread reads from global memory at once.
+    [[nodiscard]] constexpr KernelInfo info(int width) const {
+        const ThreadGrid owners = grid();
+        // Narrow loads wait in registers.
+        const int held = width * input.size < 4 ? (tile.m + tile.n) * tile.k / owners.threads() : 0;
+        return {.engine = Engine::warp_mma,
+                .tile = {.m = tile.m, .n = tile.n, .k = tile.k, .stages = stages()},
+                .threads = owners.threads(),
+                .resident_blocks = resident_blocks_for(owners.threads(), registers(owners) + held, shared_bytes()),
+                .shared_bytes = static_cast<int>(shared_bytes()),
+                .alignment_a = width * input.size,
+                .alignment_b = width * input.size,
+                .capability = arch::mma_capability};
+    }
+
     /// Whole lines arrive together and cannot conflict, so this is about the strips.
     [[nodiscard]] constexpr bool is_conflict_free() const {
         return strips_of_a().conflicts(tile.k, tile.m) + strips_of_b().conflicts(tile.k, tile.n) == 0;

@@ -15,15 +15,7 @@ struct WarpgroupMmaKernel<Problem, Tile<M, N, K, Stages<StageCount>, Cluster<Clu
     static constexpr WarpgroupMmaDesign design{
         {.m = M, .n = N, .k = K, .stages = StageCount, .cluster_m = ClusterM, .cluster_n = ClusterN},
         input_kind<Problem>};
-    static constexpr KernelInfo info{
-        .engine = Engine::warpgroup_mma,
-        .tile = {.m = M, .n = N, .k = K, .stages = StageCount, .cluster_m = ClusterM, .cluster_n = ClusterN},
-        .threads = design.threads(),
-        .resident_blocks = 1,
-        .shared_bytes = design.shared_bytes(),
-        .alignment_a = vector_bytes,
-        .alignment_b = vector_bytes,
-        .capability = arch::hopper_capability};
+    static constexpr KernelInfo info = design.info();
 
 private:
     static constexpr int cluster_blocks = ClusterM * ClusterN;

@@ -65,6 +65,23 @@ struct WarpgroupMmaDesign {
     }
     [[nodiscard]] constexpr int shared_bytes() const { return barriers_offset() + stages() * barrier_bytes_per_stage; }
 
+    [[nodiscard]] constexpr KernelInfo info() const {
+        return {.engine = Engine::warpgroup_mma,
+                .tile = {.m = tile.m,
+                         .n = tile.n,
+                         .k = tile.k,
+                         .stages = stages(),
+                         .cluster_m = cluster_m(),
+                         .cluster_n = cluster_n()},
+                .threads = threads(),
+                .resident_blocks = 1,
+                .shared_bytes = shared_bytes(),
+                .alignment_a = vector_bytes,
+                .alignment_b = vector_bytes,
+                .capability = arch::hopper_capability,
+                .repacks_b = repacks()};
+    }
+
     /// The hardware's own reads have no conflicts, so this is about a left operand in registers.
     [[nodiscard]] constexpr bool is_conflict_free() const {
         return !uses_registers() || RowMap{input.size}.conflicts({tile.k, left() * input.size}) == 0;
