@@ -1,28 +1,36 @@
 # `./run bench` sets these from its flags, so that only the kernels to be timed are compiled.
 set(TILEMAT_BENCH_TYPES f32 CACHE STRING "The element types that the benchmark is built for")
-set(TILEMAT_BENCH_MODES ladder CACHE STRING "ladder, tiles or both")
+set(TILEMAT_BENCH_LAYOUTS "rr;rc;cr;cc" CACHE STRING "The layouts of A and B that it is built for")
+set(TILEMAT_BENCH_LINEUPS ladder CACHE STRING "Any of ladder, tiles and grid; the default kernel is always built")
 set(known_types f32 tf32 f64 f16 bf16 e4m3 e5m2 i8 i32)
 
-add_executable(bench main.cpp flags.cpp cublas.cpp measure.cpp report.cpp workspace.cu)
+add_library(measuring OBJECT EXCLUDE_FROM_ALL cublas.cpp measure.cpp report.cpp workspace.cu)
+tilemat_program(measuring ${tilemat_test_architectures})
+target_link_libraries(measuring PUBLIC CUDA::cublasLt)
+
+add_executable(bench main.cpp flags.cpp)
 tilemat_program(bench ${tilemat_test_architectures})
-target_link_libraries(bench PRIVATE CUDA::cublasLt)
+target_link_libraries(bench PRIVATE measuring)
 target_include_directories(bench PRIVATE .)
 
-# One small file for each type, layout and mode, so that they compile in parallel.
+# One small file for each type, layout and lineup, so that they compile in parallel.
+set(lineups plain ${TILEMAT_BENCH_LINEUPS})
+list(TRANSFORM lineups REPLACE "^grid$" "grid<32>;grid<64>;grid<128>;grid<256>")
+set(layout_r tilemat::RowMajor)
+set(layout_c tilemat::ColMajor)
 foreach(type IN LISTS TILEMAT_BENCH_TYPES)
-    if(NOT type IN_LIST known_types)
-        continue() # the program says what is wrong
-    endif()
-    foreach(mode IN LISTS TILEMAT_BENCH_MODES)
-        foreach(a Row Col)
-            foreach(b Row Col)
-                set(source ${CMAKE_CURRENT_BINARY_DIR}/${mode}_${type}_${a}${b}.cu)
-                file(CONFIGURE OUTPUT ${source} CONTENT [[
+    foreach(layout IN LISTS TILEMAT_BENCH_LAYOUTS)
+        if(NOT type IN_LIST known_types OR NOT layout MATCHES "^([rc])([rc])$")
+            continue() # the program says what is wrong
+        endif()
+        set(arguments "bench::${type}, ${layout_${CMAKE_MATCH_1}}, ${layout_${CMAKE_MATCH_2}}")
+        foreach(lineup ${lineups})
+            string(MAKE_C_IDENTIFIER ${type}_${layout}_${lineup} name)
+            file(CONFIGURE OUTPUT ${name}.cu CONTENT [[
 #include "contenders.cuh"
-static const bool enrolled = bench::enrol_${mode}<bench::${type}, tilemat::${a}Major, tilemat::${b}Major>();
+static const bool enrolled = bench::Lineups<${arguments}>::enrol_${lineup}();
 ]])
-                target_sources(bench PRIVATE ${source})
-            endforeach()
+            target_sources(bench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cu)
         endforeach()
     endforeach()
 endforeach()
@@ -41,3 +49,4 @@ tilemat_program(counts ${tilemat_test_architectures})
 set_target_properties(counts PROPERTIES EXCLUDE_FROM_ALL ON) # compare_counts.sh and CI ask for it
 
 add_subdirectory(analyze)
+add_subdirectory(tune)

@@ -49,6 +49,12 @@ std::vector<Result> pick(const std::string& flag, const std::string& value, cons
     return picked;
 }
 
+template <class Items>
+auto pick_one(const std::string& flag, const std::string& value, const Items& known) {
+    if (value.find(',') != std::string::npos) throw std::invalid_argument(flag + " takes one name, not a list");
+    return pick<typename Items::value_type>(flag, value, known).front();
+}
+
 /// The number that is all of `text`, or 0.
 template <class T>
 T number(const std::string& text) {
@@ -70,6 +76,23 @@ inline std::vector<Shape> parse_shapes(const std::string& value) {
         shapes.push_back({sides[0], sides[1], sides[2]});
     }
     return shapes;
+}
+
+inline Shape parse_shape(const std::string& value) {
+    const std::vector<Shape> shapes = parse_shapes(value);
+    if (shapes.size() > 1) throw std::invalid_argument("--shape takes one shape, not a list");
+    return shapes.front();
+}
+
+inline double parse_seconds(const std::string& flag, const std::string& value) {
+    const auto seconds = number<double>(value);
+    if (seconds > 0 && seconds <= 3600) return seconds;
+    throw std::invalid_argument(flag + " takes seconds, above 0 and up to 3600; not '" + value + "'");
+}
+
+inline std::string file_name(const std::string& flag, const std::string& value) {
+    if (value.empty() || value.starts_with("--")) throw std::invalid_argument(flag + " takes the name of a new file");
+    return value;
 }
 
 /// Turns on the `switches` that are named, and calls `set(flag, value)` for each `--flag value` or `--flag=value`.

@@ -15,7 +15,11 @@ struct Shape {
     Index m;
     Index n;
     Index k;
+
+    bool operator==(const Shape&) const = default;
 };
+
+inline std::string text_of(const Shape& shape) { return tilemat::detail::join(shape.m, "x", shape.n, "x", shape.k); }
 
 /// Dense matrices, with C row-major.
 struct Task {
@@ -42,9 +46,12 @@ struct Contender {
     std::function<std::string(const Shape&, const Buffers&)> describe;
 };
 
-/// The contenders that were compiled, by type, layout and whether they are the sweep of tiles.
+/// What races beside the default kernel and cuBLASLt. `plain` holds the default itself.
+enum class Lineup : std::uint8_t { plain, ladder, tiles, grid };
+
+/// The contenders that were compiled, by type and layout.
 inline auto& registry() {
-    static std::map<std::tuple<std::string_view, std::string, bool>, std::vector<Contender>> contenders;
+    static std::map<std::tuple<std::string_view, std::string, Lineup>, std::vector<Contender>> contenders;
     return contenders;
 }
 

@@ -1,90 +1,76 @@
-// The ladder from naive to tuned, and the sweep of tiles, for one type and layout.
+// The lineups that the benchmark can be built with, each for one type and layout.
 #pragma once
 
-#include <sstream>
-#include <tuple>
-
-#include <tilemat/multiply.hpp>
-
-#include "contender.hpp"
+#include "products.cuh"
 #include "tiles.hpp"
 #include "uncoalesced.hpp"
 
 namespace bench {
 
 template <class Type, class LayoutA, class LayoutB>
-struct Contenders {
-    static auto views(const Shape& shape, const Buffers& buffers) {
-        using In = const typename Type::Input;
-        using Out = typename Type::Output;
-        return std::tuple(tilemat::MatrixView<In, LayoutA>(static_cast<In*>(buffers.a), shape.m, shape.k),
-                          tilemat::MatrixView<In, LayoutB>(static_cast<In*>(buffers.b), shape.k, shape.n),
-                          tilemat::MatrixView<Out>(static_cast<Out*>(buffers.c), shape.m, shape.n));
+class Lineups {
+    using These = Products<Type, LayoutA, LayoutB>;
+
+public:
+    static bool enrol_plain() { return enrol(Lineup::plain, {These::template with<>("default")}); }
+
+    static bool enrol_ladder() {
+        enrol(Lineup::ladder, {uncoalesced(), These::template with<tilemat::Naive>("naive"),
+                               These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
+                               These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
+                               These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded")});
+        if constexpr (Type::info.is_tf32 || tilemat::detail::Choices<>::allows_warp_mma<typename Type::Input>) {
+            enrol(Lineup::ladder, {These::template with<tilemat::WarpMma>("warp_mma")});
+        }
+        return true;
     }
 
-    template <class... Choices>
-    static Contender with(const char* name) {
-        if constexpr (Type::info.is_tf32) return with_exactly<tilemat::Tf32, Choices...>(name);
-        else return with_exactly<Choices...>(name);
+    static bool enrol_tiles() { return enrol_each(static_cast<SweptTiles*>(nullptr)); }
+
+    /// One row of the heat map. A step is 64 bytes of K, or 128 on tensor cores.
+    template <int M>
+    static bool enrol_grid() {
+        constexpr bool has_tensor_cores = Type::info.is_tf32 || sizeof(typename Type::Input) != 4;
+        constexpr int k = (has_tensor_cores ? 128 : 64) / sizeof(typename Type::Input);
+        enrol_if_legal<Tile<M, 32, k>>();
+        enrol_if_legal<Tile<M, 64, k>>();
+        enrol_if_legal<Tile<M, 128, k>>();
+        if constexpr (M < 256) enrol_if_legal<Tile<M, 256, k>>();  // 256 x 256 is legal at best, and never fast
+        return true;
     }
 
-    template <class... Choices>
-    static Contender with_exactly(const char* name) {
-        return {name,
-                [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
-                    const auto [a, b, c] = views(shape, buffers);
-                    tilemat::multiply<Choices...>(
-                        a, b, c, {.stream = stream, .scratch = {buffers.scratch, buffers.scratch_bytes}});
-                },
-                [](const Shape& shape, const Buffers& buffers) {
-                    const auto [a, b, c] = views(shape, buffers);
-                    const tilemat::Plan plan = tilemat::explain<Choices...>(a, b, c);
-                    std::ostringstream text;
-                    text << plan.engine;
-                    if (plan.engine != tilemat::Engine::naive) text << ' ' << plan.tile;
-                    return text.str();
-                }};
+private:
+    template <class TileType>
+    static void enrol_if_legal() {
+        if constexpr (tilemat::tile_info<TileType, typename Type::Input, LayoutA, LayoutB>.is_legal) {
+            enrol(Lineup::grid, {These::template with<TileType>("tile")});
+        }
+    }
+
+    template <class... Tiles>
+    static bool enrol_each(std::tuple<Tiles...>* /*tiles*/) {
+        return enrol(Lineup::tiles,
+                     {These::template with<tilemat::Naive>("naive"), These::template with<Tiles>("tile")...});
     }
 
     static Contender uncoalesced() {
         return {"uncoalesced",
                 [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
-                    const auto [a, b, c] = views(shape, buffers);
+                    const auto [a, b, c] = These::views(shape, buffers);
                     tilemat::launch<uncoalesced_multiply<Type, LayoutA, LayoutB>>({tile_count(c, 32, 32), stream}, a, b,
                                                                                   c);
                 },
                 [](const Shape&, const Buffers&) { return "naive, with a warp down a column of C"; }};
     }
 
-    static bool enrol(bool is_sweep, std::vector<Contender> contenders) {
+    static bool enrol(Lineup lineup, const std::vector<Contender>& contenders) {
         const auto letter = [](bool is_row_major) { return is_row_major ? 'r' : 'c'; };
         const std::string layout{letter(tilemat::detail::is_row_major<LayoutA>),
                                  letter(tilemat::detail::is_row_major<LayoutB>)};
-        return registry().emplace(std::tuple(Type::info.name, layout, is_sweep), std::move(contenders)).second;
+        std::vector<Contender>& enrolled = registry()[{Type::info.name, layout, lineup}];
+        enrolled.insert(enrolled.end(), contenders.begin(), contenders.end());
+        return true;
     }
 };
-
-template <class Type, class LayoutA, class LayoutB>
-bool enrol_ladder() {
-    using These = Contenders<Type, LayoutA, LayoutB>;
-    std::vector<Contender> ladder{These::uncoalesced(), These::template with<tilemat::Naive>("naive"),
-                                  These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
-                                  These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
-                                  These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded")};
-    if constexpr (Type::info.is_tf32 || tilemat::detail::Choices<>::allows_warp_mma<typename Type::Input>) {
-        ladder.push_back(These::template with<tilemat::WarpMma>("warp_mma"));
-    }
-    ladder.push_back(These::template with<>("default"));
-    return These::enrol(false, ladder);
-}
-
-template <class Type, class LayoutA, class LayoutB>
-bool enrol_tiles() {
-    using These = Contenders<Type, LayoutA, LayoutB>;
-    return []<class... Tiles>(std::tuple<Tiles...>*) {
-        return These::enrol(true, {These::template with<tilemat::Naive>("naive"),
-                                   These::template with<Tiles>("tile")..., These::template with<>("default")});
-    }(static_cast<SweptTiles*>(nullptr));
-}
 
 }  // namespace bench

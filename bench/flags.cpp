@@ -18,13 +18,9 @@ void set(Flags& flags, const std::string& flag, const std::string& value) {
     } else if (flag == "--only") {
         flags.only = pick<std::string>(flag, value, contender_names);
     } else if (flag == "--csv") {
-        if (value.empty()) throw std::invalid_argument("--csv takes the name of a new file");
-        flags.csv = value;
+        flags.csv = file_name(flag, value);
     } else if (flag == "--seconds") {
-        flags.seconds = number<double>(value);
-        const bool is_sensible = flags.seconds > 0 && flags.seconds <= 3600;
-        if (!is_sensible)
-            throw std::invalid_argument("--seconds takes a time above 0 and up to 3600; not '" + value + "'");
+        flags.seconds = parse_seconds(flag, value);
     } else {
         throw std::invalid_argument("unknown flag '" + flag + "'; --help lists the flags");
     }
@@ -36,10 +32,17 @@ bool Flags::selects(const std::string& contender) const {
     return only.empty() || std::find(only.begin(), only.end(), contender) != only.end();
 }
 
+bool Flags::wants_only_default() const {
+    return !only.empty() && std::all_of(only.begin(), only.end(),
+                                        [](const std::string& name) { return name == "default" || name == "cublas"; });
+}
+
 Flags parse_flags(const std::vector<std::string>& words) {
     Flags flags;
-    read_flags(words, {{"--help", &flags.wants_help}, {"--tiles", &flags.sweeps_tiles}},
+    read_flags(words, {{"--help", &flags.wants_help}, {"--tiles", &flags.sweeps_tiles}, {"--plot", &flags.plots}},
                [&](const std::string& flag, const std::string& value) { set(flags, flag, value); });
+    if (flags.plots && (flags.sweeps_tiles || !flags.only.empty()))
+        throw std::invalid_argument("--plot picks its own contenders, so it takes neither --tiles nor --only");
     return flags;
 }
 
@@ -51,6 +54,7 @@ std::string usage() {
            "  --layout LIST  rr, rc, cr, cc or all: A and B by rows or by columns (rr)\n"
            "  --shape LIST   MxNxK, or one size for all three (4096)\n"
            "  --tiles        time the tiles in bench/tiles.hpp in place of the ladder\n"
+           "  --plot         draw the ladder, speed against size, and a heat map of tiles\n"
            "  --only LIST    " +
            list_of(contender_names) +
            "\n"

@@ -18,9 +18,12 @@ struct Flags {
     std::string csv;
     double seconds = 1;
     bool sweeps_tiles = false;
+    bool plots = false;
     bool wants_help = false;
 
     [[nodiscard]] bool selects(const std::string& contender) const;
+    /// Whether --only leaves none of our kernels but the default.
+    [[nodiscard]] bool wants_only_default() const;
 };
 
 /// Throws std::invalid_argument, with one line that says what is wrong.

@@ -10,37 +10,65 @@
 namespace bench {
 namespace {
 
-std::vector<Contender> contenders_for(const Task& task, const Flags& flags) {
-    const auto found = registry().find({task.type.name, task.layout, flags.sweeps_tiles});
-    if (found == registry().end()) {
-        throw std::invalid_argument("this build lacks those kernels for " + std::string(task.type.name) +
-                                    "; ./run bench builds them");
+/// The sides of the squares that --plot times.
+constexpr std::array<Index, 11> plotted_sizes{256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192};
+
+struct Heat {
+    Task task;
+    std::vector<Contender> contenders;
+};
+
+Heat heat_of(const Task& task, const std::vector<Lineup>& lineups, const Flags& flags) {
+    Heat heat{task, {}};
+    for (const Lineup lineup : lineups) {
+        const auto found = registry().find({task.type.name, task.layout, lineup});
+        if (found == registry().end()) {
+            throw std::invalid_argument("this build lacks those kernels for " + std::string(task.type.name) + " " +
+                                        task.layout + "; ./run bench builds them");
+        }
+        std::copy_if(found->second.begin(), found->second.end(), std::back_inserter(heat.contenders),
+                     [&](const Contender& contender) { return flags.selects(contender.name); });
     }
-    std::vector<Contender> contenders = found->second;
-    std::erase_if(contenders, [&](const Contender& contender) { return !flags.selects(contender.name); });
-    if (contenders.empty() && !flags.selects("cublas")) throw std::invalid_argument("--only leaves nothing to time");
-    return contenders;
+    if (heat.contenders.empty() && !flags.selects("cublas"))
+        throw std::invalid_argument("--only leaves nothing to time");
+    return heat;
+}
+
+std::vector<Heat> heats_of(const Flags& flags) {
+    std::vector<Lineup> lineups;
+    if (!flags.wants_only_default()) lineups.push_back(flags.sweeps_tiles ? Lineup::tiles : Lineup::ladder);
+    if (flags.plots) lineups.push_back(Lineup::grid);
+    lineups.push_back(Lineup::plain);
+
+    std::vector<Heat> heats;
+    for (const TypeInfo& type : flags.types) {
+        const auto add = [&](const Shape& shape, const std::vector<Lineup>& racing) {
+            for (const std::string& layout : flags.layouts)
+                heats.push_back(heat_of({type, layout, shape}, racing, flags));
+        };
+        for (const Shape& shape : flags.shapes) add(shape, lineups);
+        for (const Index size : plotted_sizes) {
+            const Shape square{size, size, size};
+            if (flags.plots && std::count(flags.shapes.begin(), flags.shapes.end(), square) == 0)
+                add(square, {Lineup::plain});
+        }
+    }
+    return heats;
 }
 
 int run(const Flags& flags) {
-    std::vector<Task> tasks;
-    for (const TypeInfo& type : flags.types) {
-        for (const Shape& shape : flags.shapes) {
-            for (const std::string& layout : flags.layouts) tasks.push_back({type, layout, shape});
-        }
-    }
-    for (const Task& task : tasks) contenders_for(task, flags);  // fail before the long run, not in it
+    const std::vector<Heat> heats = heats_of(flags);  // fails before the long run, not in it
     if (!has_gpu()) return exit_code_without_gpu();
 
     cudaDeviceProp gpu{};
     tilemat::detail::check_cuda(cudaGetDeviceProperties(&gpu, 0), "querying the GPU");
     Report report(gpu.name, flags.csv);
-    for (std::size_t i = 0; i < tasks.size(); ++i) {
-        std::cerr << '[' << i + 1 << '/' << tasks.size() << "] " << title_of(tasks[i]) << ' ';
-        const auto measurements =
-            measure(tasks[i], contenders_for(tasks[i], flags), flags.selects("cublas"), flags.seconds);
+    for (std::size_t i = 0; i < heats.size(); ++i) {
+        const auto& [task, contenders] = heats[i];
+        std::cerr << '[' << i + 1 << '/' << heats.size() << "] " << title_of(task) << ' ';
+        const auto measurements = measure(task, contenders, flags.selects("cublas"), flags.seconds);
         std::cerr << '\n';
-        report.add(tasks[i], measurements);
+        report.add(task, measurements);
     }
     report.summarise();
     if (!report.all_right()) throw std::runtime_error("some results were wrong");

@@ -142,7 +142,22 @@ std::vector<Replay> replays_of(std::vector<Contender>& contenders, const Task& t
     return replays;
 }
 
+Measurement checked(const Contender& contender, Replay& replay, double seconds, const Task& task,
+                    Workspace& workspace) {
+    const double host_seconds = replay.host_seconds(contender, task.shape, workspace.sets().front());
+    workspace.spoil_outputs();
+    replay.seconds_each(0);
+    return {contender.name, contender.describe(task.shape, workspace.sets().front()), seconds, host_seconds,
+            workspace.check_outputs()};
+}
+
 }  // namespace
+
+Measurement measure_alone(const Task& task, Workspace& workspace, const Contender& contender, double seconds) {
+    Replay replay(contender, task.shape, workspace.sets());
+    if (replay.replay_seconds() < seconds) replay.seconds_each(seconds / 2);
+    return checked(contender, replay, replay.seconds_each(seconds / 2), task, workspace);
+}
 
 std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas,
                                  double seconds) {
@@ -164,11 +179,7 @@ std::vector<Measurement> measure(const Task& task, std::vector<Contender> conten
     const std::vector<double> times = race(replays, seconds, rounds_in(seconds));
     std::vector<Measurement> measurements;
     for (std::size_t i = 0; i < contenders.size(); ++i) {
-        const double host_seconds = replays[i].host_seconds(contenders[i], task.shape, workspace.sets().front());
-        workspace.spoil_outputs();
-        replays[i].seconds_each(0);
-        measurements.push_back({contenders[i].name, contenders[i].describe(task.shape, workspace.sets().front()),
-                                times[i], host_seconds, workspace.check_outputs()});
+        measurements.push_back(checked(contenders[i], replays[i], times[i], task, workspace));
     }
     return measurements;
 }

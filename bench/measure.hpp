@@ -19,6 +19,11 @@ struct Measurement {
     Accuracy accuracy;
 };
 
+class Workspace;
+
+/// A quick look at one contender, on a GPU that is already warm.
+Measurement measure_alone(const Task& task, Workspace& workspace, const Contender& contender, double seconds);
+
 /// Times each contender for about `seconds`, and the best of cuBLASLt's kernels last if `with_cublas`.
 std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas, double seconds);
 

@@ -26,8 +26,7 @@ std::string ratio_text(double ratio, const char* missing) {
 }  // namespace
 
 std::string title_of(const Task& task) {
-    return tilemat::detail::join(task.type.name, " ", task.layout, " ", task.shape.m, "x", task.shape.n, "x",
-                                 task.shape.k);
+    return tilemat::detail::join(task.type.name, " ", task.layout, " ", text_of(task.shape));
 }
 
 Report::Report(std::string gpu, const std::string& csv) : gpu_(std::move(gpu)) {
@@ -42,7 +41,7 @@ Report::Report(std::string gpu, const std::string& csv) : gpu_(std::move(gpu)) {
     std::printf("%s\n", gpu_.c_str());
 }
 
-void Report::add(const Task& task, const std::vector<Measurement>& measurements) {
+void Report::add(const Task& task, const std::vector<Measurement>& measurements, std::size_t shown) {
     const auto [m, n, k] = task.shape;
     std::printf("\n%-26s %11s %8s %8s %9s %8s %9s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive",
                 "x cuBLAS", "error", "host, us", "kernel");
@@ -53,10 +52,12 @@ void Report::add(const Task& task, const std::vector<Measurement>& measurements)
         const double vs_naive = speedup(row, measurements, "naive");
         const double vs_cublas = speedup(row, measurements, "cublas");
         const bool is_right = row.accuracy.is_right();
-        std::printf("  %-24s %11.1f %8.2f %8s %9s %8.1e %9.1f  %s%s\n", row.contender.c_str(), microseconds, tflops,
-                    ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(),
-                    row.accuracy.relative_error(), row.host_seconds * 1e6,
-                    is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
+        if (&row < measurements.data() + std::min(shown, measurements.size())) {
+            std::printf("  %-24s %11.1f %8.2f %8s %9s %8.1e %9.1f  %s%s\n", row.contender.c_str(), microseconds, tflops,
+                        ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(),
+                        row.accuracy.relative_error(), row.host_seconds * 1e6,
+                        is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
+        }
         if (csv_) {
             std::fprintf(csv_.get(),
                          "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d,%.2f\n",

@@ -16,7 +16,8 @@ public:
     /// Refuses a `csv` that exists. An empty name means no file.
     Report(std::string gpu, const std::string& csv);
 
-    void add(const Task& task, const std::vector<Measurement>& measurements);
+    /// Prints the first `shown` rows, and writes them all to the file.
+    void add(const Task& task, const std::vector<Measurement>& measurements, std::size_t shown = SIZE_MAX);
     /// Prints the default kernel's ratios to cuBLASLt, for each type.
     void summarise() const;
     [[nodiscard]] bool all_right() const { return all_right_; }

@@ -1,6 +1,7 @@
 # Each example checks its own result. Without a GPU, those that need one exit with 77: skipped.
-foreach(name demo first_product tiles epilogue transpose fused_products)
-    add_executable(${name} ${name}.cu)
+foreach(name demo first_product tiles epilogue transpose fused_products compile_once)
+    file(GLOB sources ${name}.cu ${name}/*.cu ${name}/*.cpp)
+    add_executable(${name} ${sources})
     if(TILEMAT_TESTS)
         tilemat_program(${name} ${tilemat_test_architectures})
     else()

@@ -21,13 +21,13 @@ function(gpu_test name)
 endfunction()
 
 set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart
-             own_kernels)
+             own_kernels tune)
 
 # On the CPU, under AddressSanitizer and UBSan.
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp)
 tilemat_program(cpu_tests)
-target_link_libraries(cpu_tests PRIVATE sanitized)
-foreach(name host/access host/bench host/matrix host/planning host/reference emulator/faults emulator/hopper_faults
+target_link_libraries(cpu_tests PRIVATE sanitized tuning)
+foreach(name host/access host/bench host/matrix host/planning host/reference host/tuner emulator/faults emulator/hopper_faults
              emulator/older_gpus emulator/planted_bugs emulator/analysis)
     target_sources(cpu_tests PRIVATE ${name}.cpp)
     string(REPLACE / . test ${name})
@@ -76,6 +76,13 @@ foreach(name IN LISTS products)
 endforeach()
 
 add_subdirectory(builds)
+add_subdirectory(sample)
+
+find_program(python python3 NO_CACHE)
+if(python)
+    add_test(NAME plot COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/plot/test_plot.py)
+    set_tests_properties(plot PROPERTIES SKIP_RETURN_CODE 77)
+endif()
 
 # rejected(<macro in calls.cu> <errors> <message>). nvcc reports a call across execution spaces twice.
 function(rejected case errors message)

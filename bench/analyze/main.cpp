@@ -69,8 +69,7 @@ std::string usage() {
 
 void set(Flags& flags, const std::string& flag, const std::string& value) {
     const auto insist = [&](const auto& known, std::string_view built) {
-        if (value.find(',') != std::string::npos) throw std::invalid_argument(flag + " takes one name, not a list");
-        pick<std::decay_t<decltype(known[0])>>(flag, value, known);
+        pick_one(flag, value, known);
         if (value != built)
             throw std::invalid_argument("this build lacks " + flag + " " + value + "; ./run analyze builds it");
     };
@@ -88,12 +87,9 @@ void set(Flags& flags, const std::string& flag, const std::string& value) {
             throw std::invalid_argument(
                 "--tile takes MxNxK and tweaks, as in '128x128x16,Stages<2>,Padding<0>'; not '" + value + "'");
     } else if (flag == "--shape") {
-        const std::vector<Shape> shapes = parse_shapes(value);
-        if (shapes.size() > 1) throw std::invalid_argument("--shape takes one shape, not a list");
-        flags.shape = shapes.front();
+        flags.shape = parse_shape(value);
     } else if (flag == "--svg") {
-        if (value.empty()) throw std::invalid_argument("--svg takes the name of a new file");
-        flags.svg = value;
+        flags.svg = file_name(flag, value);
     } else {
         throw std::invalid_argument("unknown flag '" + flag + "'; --help lists the flags");
     }

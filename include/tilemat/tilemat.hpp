@@ -5,3 +5,4 @@
 #include "tilemat/kernel.hpp"
 #include "tilemat/matrix.hpp"
 #include "tilemat/multiply.hpp"
+#include "tilemat/tune.hpp"

@@ -1,10 +1,5 @@
 # The command line of the analyser, built with no choices.
-function(expect code pattern)
-    execute_process(COMMAND ${PROGRAM} ${ARGN} RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_VARIABLE output)
-    if(NOT result EQUAL code OR NOT output MATCHES "${pattern}")
-        message(FATAL_ERROR "${ARGN}: expected ${code} and '${pattern}', but got ${result} and:\n${output}")
-    endif()
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/../support/expect.cmake)
 
 file(REMOVE picture.svg)
 expect(0 "global store +C +16 +8 +128 sectors +128\n" --shape 32 --type=f32 --svg picture.svg)

@@ -68,6 +68,7 @@ TEST_CASE_TEMPLATE("a tile is honoured, and describes the user's C", Layout, Row
 }
 
 TEST_CASE("the other engines") {
+    CHECK(plan_for<RowMajor, DefaultTile>(999, 999, 9).tile == plan_for(999, 999, 9).tile);
     CHECK(plan_for<RowMajor, Naive>(9, 9, 9).engine == Engine::naive);
     HostMatrix<float> c(1, 1);
     CHECK(explain(HostMatrix<float>(1, 1), HostMatrix<float>(1, 1), c).engine == Engine::reference);

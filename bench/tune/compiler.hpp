@@ -1,0 +1,44 @@
+// Compiles contenders into shared libraries, in parallel and with a cache.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "process.hpp"
+
+namespace bench::tune {
+
+/// One contender on its way to a library.
+struct Build {
+    /// C++ that gives a Contender, after products.cuh.
+    std::string expression;
+    /// It is a function of the library, which takes a Contender* to fill in.
+    std::string symbol = {};
+    /// Empty until it is built.
+    std::filesystem::path library = {};
+    std::string error = {};
+};
+
+class Compiler {
+public:
+    /// `command` compiles a shared library. A cached one is good while that, the compiler's version and the files in
+    /// `sources` stay the same.
+    Compiler(std::string command, const std::vector<std::filesystem::path>& sources, std::filesystem::path cache,
+             int jobs);
+
+    /// Builds in order, and tells `report` of each result, one at a time. Each job does at least one file, but starts
+    /// no other that it expects to end after the `deadline`.
+    void build(std::vector<Build>& builds, Clock::time_point deadline,
+               const std::function<void(const Build&)>& report) const;
+
+private:
+    void compile(const std::vector<Build*>& group) const;
+    [[nodiscard]] std::filesystem::path cached(const Build& build) const { return cache_ / (build.symbol + ".so"); }
+
+    std::string command_;
+    std::filesystem::path cache_;
+    int jobs_;
+    std::uint64_t fingerprint_;
+};
+
+}  // namespace bench::tune

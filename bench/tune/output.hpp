@@ -1,0 +1,32 @@
+// The header that the tuner writes.
+#pragma once
+
+#include <csignal>
+#include <string>
+
+#include "flags.hpp"
+
+namespace bench::tune {
+
+/// `tile` is a type as `explain` prints it, and `evidence` a sentence on how it did.
+std::string header_for(const Flags& flags, const std::string& tile, const std::string& evidence);
+
+/// Throws std::invalid_argument now, if the file could not be written later.
+void check_can_create(const std::string& path, bool may_replace);
+
+/// The file appears whole or not at all.
+void write_file(const std::string& path, const std::string& text, bool may_replace);
+
+/// While one lives, Ctrl-C and the like wait.
+class Uninterrupted {
+public:
+    Uninterrupted();
+    Uninterrupted(const Uninterrupted&) = delete;
+    Uninterrupted& operator=(const Uninterrupted&) = delete;
+    ~Uninterrupted();
+
+private:
+    sigset_t before_{};
+};
+
+}  // namespace bench::tune

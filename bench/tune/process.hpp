@@ -1,0 +1,27 @@
+// Work in other processes. A kernel that crashes or hangs spoils its process, so the tuner's own never uses the GPU.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+namespace bench::tune {
+
+using Clock = std::chrono::steady_clock;
+using Send = std::function<void(const std::string&)>;
+
+/// Runs `work` in a child, and passes each line that it sends to `receive`. Returns why it failed, or nothing: it
+/// threw, it died, or it sent nothing for `patience` seconds. The caller must have no other threads.
+std::string run_isolated(const std::function<void(const Send&)>& work, const Send& receive, double patience);
+
+struct Outcome {
+    bool succeeded;
+    std::string output;
+};
+
+Outcome run_command(const std::string& command);
+
+/// `word` as the shell must see it.
+std::string shell_word(const std::string& word);
+
+}  // namespace bench::tune

@@ -1,0 +1,177 @@
+#include "space.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include <tilemat/dispatch/normalise.hpp>
+#include <tilemat/dispatch/tensor_core_tunings.hpp>
+#include <tilemat/dispatch/tile_model.hpp>
+
+namespace bench::tune {
+namespace {
+
+using namespace tilemat;
+using namespace tilemat::detail;
+
+/// All that the library's rules and its planner need to know of a task.
+struct Setting {
+    InputKind input;
+    Engines engines;
+    Workload work;
+    std::vector<TileSpec> shipped;
+};
+
+template <class T, class LayoutA, class LayoutB>
+Workload dense_workload(const Shape& shape) {
+    return workload_of(normalise<HostEpilogue, PlusTimes<AccumulatorOf<T>>>(
+        MatrixView<const T, LayoutA>(nullptr, shape.m, shape.k),
+        MatrixView<const T, LayoutB>(nullptr, shape.k, shape.n), MatrixView<T>(nullptr, shape.m, shape.n), {},
+        NoEpilogue{}));
+}
+
+template <class T>
+Setting setting_of(const Task& task) {
+    const InputKind input = kind_of<T>(task.layout[0] == 'r', task.layout[1] == 'c');
+    constexpr std::array workloads{dense_workload<T, ColMajor, RowMajor>, dense_workload<T, ColMajor, ColMajor>,
+                                   dense_workload<T, RowMajor, RowMajor>, dense_workload<T, RowMajor, ColMajor>};
+    Setting setting{input,
+                    task.type.is_tf32 ? Choices<Tf32>::engines<T> : Choices<>::engines<T>,
+                    workloads.at(2 * int{input.a_along_k} + int{input.b_along_k})(task.shape),
+                    {}};
+    const auto add = [&](bool is_allowed, const auto& tunings) {
+        for (const Tuning& each : tunings) {
+            if (is_allowed) setting.shipped.push_back(each.tile);
+        }
+    };
+    add(setting.engines.warpgroups, warpgroup_mma_tunings<T>(input));
+    add(setting.engines.warps, warp_mma_tunings<T>);
+    add(true, cuda_cores_tunings<T>(input.a_along_k, input.b_along_k));
+    return setting;
+}
+
+/// Multiplies `tiles` by the `values` of one field.
+void vary(std::vector<TileSpec>& tiles, int TileSpec::* field, std::initializer_list<int> values) {
+    std::vector<TileSpec> varied;
+    for (TileSpec tile : tiles) {
+        for (const int value : values) {
+            tile.*field = value;
+            varied.push_back(tile);
+        }
+    }
+    tiles = std::move(varied);
+}
+
+std::vector<TileSpec> grid_for_cuda_cores() {
+    std::vector<TileSpec> tiles(1);
+    for (const auto side : {&TileSpec::m, &TileSpec::n})
+        vary(tiles, side, {16, 32, 48, 64, 80, 96, 128, 160, 192, 256});
+    for (const auto side : {&TileSpec::thread_m, &TileSpec::thread_n}) vary(tiles, side, {2, 4, 8, 12, 16});
+    std::erase_if(tiles, [](const TileSpec& tile) { return CudaCoresDesign{tile, {}}.threads() % warp_size != 0; });
+    vary(tiles, &TileSpec::k, {8, 16, 32});
+    vary(tiles, &TileSpec::stages, {3, 2, 4});
+    return tiles;
+}
+
+std::vector<TileSpec> grid_for_tensor_cores(int size) {
+    std::vector<TileSpec> tiles(1);
+    for (const auto side : {&TileSpec::m, &TileSpec::n})
+        vary(tiles, side, {16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256});
+    vary(tiles, &TileSpec::k, {128 / size, 64 / size, 256 / size});
+    vary(tiles, &TileSpec::stages, {unset, 3, 4});
+    const std::size_t unclustered = tiles.size();
+    for (const int cluster_m : {2, 1}) {
+        for (std::size_t i = 0; i < unclustered; ++i) {
+            TileSpec tile = tiles[i];
+            tile.cluster_m = cluster_m;
+            tile.cluster_n = 3 - cluster_m;
+            tiles.push_back(tile);
+        }
+    }
+    return tiles;
+}
+
+std::optional<Entry> entry_for(TileSpec tile, const Setting& setting, const DeviceInfo& device) {
+    if (fault_of(tile, setting.input, setting.engines) != TileFault::none) return {};
+    // The header spells the stages out, and the other engines then have to take those too.
+    tile.stages = TileCandidates(tile, setting.input, setting.engines).all().front().kernel.tile.stages;
+    const TileCandidates candidates(tile, setting.input, setting.engines);
+    const auto can_run = [&](const Candidate& each) {
+        return obstacle_to(each.kernel, setting.work, device) == Obstacle::none;
+    };
+    if (std::none_of(candidates.all().begin(), candidates.all().end(), can_run)) return {};
+    const Schedule schedule = Planner(candidates.all(), setting.work, device).schedule();
+    const KernelInfo& kernel = candidates.all()[schedule.launches().front().candidate].kernel;
+    return Entry{kernel.engine, kernel.tile, kernel.threads, kernel.shared_bytes, schedule.microseconds};
+}
+
+using Size = std::tuple<Engine, int, int>;
+Size size_of_tile(const Entry& entry) { return {entry.engine, entry.tile.m, entry.tile.n}; }
+
+}  // namespace
+
+std::string Entry::tile_text() const {
+    std::ostringstream text;
+    text << tile;
+    return text.str();
+}
+
+std::vector<Entry> legal_tiles(const Flags& flags, const DeviceInfo& device) {
+    const Task task = flags.normalised();
+    Setting setting = with_element(task.type.input, [&]<class T>(T) { return setting_of<T>(task); });
+    const auto allows = [&](Engine engine) { return flags.engine.empty() || flags.engine == name_of(engine); };
+    Engines& engines = setting.engines;
+    engines = {engines.warpgroups && allows(Engine::warpgroup_mma), engines.warps && allows(Engine::warp_mma),
+               allows(Engine::cuda_cores)};
+
+    std::vector<Entry> entries;
+    std::set<std::string> seen;
+    const auto add = [&](bool is_wanted, const std::vector<TileSpec>& tiles, bool are_shipped) {
+        for (std::size_t i = 0; is_wanted && i < tiles.size(); ++i) {
+            std::optional<Entry> entry = entry_for(tiles[i], setting, device);
+            if (!entry) continue;
+            if (flags.is_mirrored()) entry->tile = mirrored(entry->tile);
+            entry->is_shipped = are_shipped;
+            if (seen.insert(entry->tile_text()).second) entries.push_back(*entry);
+        }
+    };
+    add(engines.warpgroups || engines.warps || engines.cores, setting.shipped, true);
+    add(engines.warpgroups || engines.warps, grid_for_tensor_cores(setting.input.size), false);
+    add(engines.cores, grid_for_cuda_cores(), false);
+    if (entries.empty()) {
+        throw std::invalid_argument(join(flags.engine, " cannot run ", std::string(task.type.name),
+                                         " in this shape on sm_", device.capability, "; leave --engine out"));
+    }
+    std::stable_sort(entries.begin(), entries.end(),
+                     [](const Entry& x, const Entry& y) { return x.modelled_microseconds < y.modelled_microseconds; });
+    return entries;
+}
+
+std::vector<Entry*> most_promising(std::vector<Entry>& entries, std::size_t count) {
+    std::map<Size, double> corrections;
+    std::vector<double> all_corrections;
+    for (const Entry& entry : entries) {
+        if (!entry.measurement) continue;
+        all_corrections.push_back(entry.measurement->seconds * 1e6 / entry.modelled_microseconds);
+        double& least = corrections.try_emplace(size_of_tile(entry), all_corrections.back()).first->second;
+        least = std::min(least, all_corrections.back());
+    }
+    std::sort(all_corrections.begin(), all_corrections.end());
+    const double usual = all_corrections.empty() ? 1 : all_corrections[all_corrections.size() / 2];
+    const double crowding = all_corrections.empty() ? 0.06 : 0.005;
+
+    std::map<Size, int> earlier;
+    std::multimap<double, Entry*> ranked;
+    for (Entry& entry : entries) {
+        if (entry.was_tried) continue;
+        const auto found = corrections.find(size_of_tile(entry));
+        const double expected = entry.modelled_microseconds * (found == corrections.end() ? usual : found->second);
+        ranked.emplace(expected * (entry.is_shipped ? 0.7 : 1 + crowding * earlier[size_of_tile(entry)]++), &entry);
+    }
+    std::vector<Entry*> best;
+    for (auto next = ranked.begin(); next != ranked.end() && best.size() < count; ++next) best.push_back(next->second);
+    return best;
+}
+
+}  // namespace bench::tune

@@ -1,0 +1,25 @@
+// What the tuner does on the GPU, each in a process of its own.
+#pragma once
+
+#include "compiler.hpp"
+#include "space.hpp"
+
+namespace bench::tune {
+
+struct Gpu {
+    std::string name;
+    DeviceInfo info;
+};
+
+std::optional<Gpu> find_gpu();
+
+/// `report` gets a build's place, and either its measurement or why it failed, which a wrong result also is.
+using Screened = std::function<void(std::size_t, const std::optional<Measurement>&, const std::string&)>;
+
+/// Checks each build and times it briefly, in order. Past the deadline it stops, but not before one was timed.
+void screen(const Task& task, const std::vector<Build>& builds, Clock::time_point deadline, const Screened& report);
+
+/// Races the builds and cuBLASLt, as the benchmark would.
+std::vector<Measurement> race(const Task& task, const std::vector<Build>& builds, double seconds_each);
+
+}  // namespace bench::tune

@@ -1,0 +1,112 @@
+// tune: times a list of tiles on your own matrices, and returns a callable that runs the fastest.
+#pragma once
+
+#include "tilemat/dispatch/race.hpp"
+#include "tilemat/dispatch/stand_in.hpp"
+#include "tilemat/multiply.hpp"
+
+namespace tilemat {
+
+namespace detail {
+template <class T>
+struct IsTileOrDefault : std::bool_constant<is_tile_or_default<T>> {};
+}  // namespace detail
+
+/// What `tune` returns. It is called as `multiply` is, and runs the tile that won. It prints as a ranking.
+template <class... Choices>
+class Tuned {
+    using Tiles = detail::Filtered<detail::IsTileOrDefault, true, Choices...>;
+    using Others = detail::Filtered<detail::IsTileOrDefault, false, Choices...>;
+
+public:
+    static constexpr std::size_t count = std::tuple_size_v<Tiles>;
+    static_assert(count > 0, "tilemat: tune needs at least one Tile, or DefaultTile, between its angle brackets");
+
+    /// Runs the tile at this place in the list, without timing any. That restores a `winner` that was stored.
+    explicit Tuned(std::size_t place) : winner_(place) {
+        if (place >= count) detail::fail("there is no tile at place ", place, " in a list of ", count);
+    }
+
+    template <class A, class B, class C, class Epilogue>
+    Tuned(detail::Unchecked /*tag*/, const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options,
+          const Epilogue& epilogue) {
+        detail::check_call(a, b, c, options);
+        detail::Race race(options.stream, !detail::is_host<detail::SpaceOf<C>>);
+        detail::StandIn output(c, options.stream);
+        const auto view = output.view();
+        const Call<A, B, decltype(view), Epilogue> call{a, b, view, options, epilogue};
+        for (std::size_t place = 0; place < count; ++place) {
+            with_choices(place, [&](auto choices) {
+                race.enter([&] { return call.plan(choices); }, [&call, choices] { call(choices); });
+            });
+        }
+        timings_ = race.run();
+        winner_ = detail::ranking_of(timings_).front();
+    }
+
+    template <detail::Viewable A, detail::Viewable B, detail::Viewable C, class Epilogue = detail::NoEpilogue>
+    auto operator()(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
+                    Epilogue epilogue = {}) const {
+        with_choices(winner_, Call<A, B, std::remove_reference_t<C>, Epilogue>{a, b, c, options, epilogue});
+    }
+
+    /// The winner's place among the tiles in the list, from 0.
+    [[nodiscard]] std::size_t winner() const { return winner_; }
+    /// One for each tile, in the list's order.
+    [[nodiscard]] const std::vector<Timing>& timings() const { return timings_; }
+
+    friend std::ostream& operator<<(std::ostream& out, const Tuned& tuned) {
+        for (const std::size_t place : detail::ranking_of(tuned.timings_))
+            out << place << ": " << tuned.timings_[place] << '\n';
+        return out;
+    }
+
+private:
+    template <class A, class B, class C, class Epilogue>
+    struct Call {
+        const A& a;
+        const B& b;
+        C& c;
+        const detail::OptionsFor<A>& options;
+        const Epilogue& epilogue;
+
+        template <class... Chosen>
+        void operator()(detail::List<Chosen...> /*choices*/) const {
+            tilemat::multiply<Chosen...>(a, b, c, options, epilogue);
+        }
+        template <class... Chosen>
+        [[nodiscard]] Plan plan(detail::List<Chosen...> /*choices*/) const {
+            return tilemat::explain<Chosen...>(a, b, c, options, epilogue);
+        }
+    };
+
+    template <class TileType, class... Rest>
+    static detail::List<TileType, Rest...> joined(std::tuple<Rest...> /*others*/) {
+        return {};
+    }
+
+    template <std::size_t Place = 0, class Action>
+    static void with_choices(std::size_t place, const Action& action) {
+        if constexpr (Place < count) {
+            if (place == Place) action(joined<std::tuple_element_t<Place, Tiles>>(Others{}));
+            else with_choices<Place + 1>(place, action);
+        }
+    }
+
+    std::vector<Timing> timings_;
+    std::size_t winner_ = 0;
+};
+
+/// Times `multiply` with each `Tile` or `DefaultTile` among the `Choices`; the others apply to them all. It waits for
+/// the stream, and leaves A, B and C as they are. A tile that this GPU cannot run is skipped, and if none can, it
+/// throws.
+template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+          class Epilogue = detail::NoEpilogue>
+[[nodiscard]] auto tune(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options = {},
+                        Epilogue epilogue = {}) {
+    detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>,
+                                    Epilogue>();
+    return Tuned<Choices...>(detail::Unchecked{}, a.view(), b.view(), detail::read_only(c), options, epilogue);
+}
+
+}  // namespace tilemat

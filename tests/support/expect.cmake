@@ -1,0 +1,7 @@
+# expect(<exit code> <pattern of its output> [flags of PROGRAM...])
+function(expect code pattern)
+    execute_process(COMMAND ${PROGRAM} ${ARGN} RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_VARIABLE output)
+    if(NOT result EQUAL code OR NOT output MATCHES "${pattern}")
+        message(FATAL_ERROR "${ARGN}: expected ${code} and '${pattern}', but got ${result} and:\n${output}")
+    endif()
+endfunction()
