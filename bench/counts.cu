@@ -40,7 +40,7 @@ bool all_kernels() {
     product<float, Naive>(OnGpu, "naive", 256, 256, 256);
     product<float>(OnGpu, "default", 256, 256, 256);
     product<float>(OnGpu, "default_wide", 2048, 2048, 64);
-    product<float>(OnGpu, "default_large", 2048, 2048, 256);
+    product<float, Tile<128, 256, 16, ThreadTile<16, 8>, Stages<3>>>(OnGpu, "largest_default", 256, 256, 256);
     transposition<0>(OnGpu, "unpadded_transpose");
     transposition<1>(OnGpu, "padded_transpose");
     product<float, Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>(OnGpu, "unpadded_tiles", 256, 256, 256);
