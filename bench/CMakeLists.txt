@@ -8,7 +8,7 @@ add_library(measuring OBJECT EXCLUDE_FROM_ALL cublas.cpp measure.cpp report.cpp 
 tilemat_program(measuring ${tilemat_test_architectures})
 target_link_libraries(measuring PUBLIC CUDA::cublasLt)
 
-add_executable(bench main.cpp flags.cpp)
+add_executable(bench main.cpp flags.cpp suites.cpp survey.cpp)
 tilemat_program(bench ${tilemat_test_architectures})
 target_link_libraries(bench PRIVATE measuring)
 target_include_directories(bench PRIVATE .)

@@ -69,11 +69,17 @@ inline std::vector<Shape> parse_shapes(const std::string& value) {
         std::vector<Index> sides;
         for (const std::string& side : split(word, 'x')) sides.push_back(number<int>(side));
         if (sides.size() == 1) sides.resize(3, sides.front());
-        if (sides.size() != 3 || *std::min_element(sides.begin(), sides.end()) < 1) {
-            throw std::invalid_argument("--shape takes MxNxK, or one size for all three, from 1 up; not '" + word +
-                                        "'");
+        if (sides.size() == 3) sides.insert(sides.begin(), 1);
+        if (sides.size() != 4 || *std::min_element(sides.begin(), sides.end()) < 1) {
+            throw std::invalid_argument("--shape takes MxNxK, BATCHxMxNxK, or one size for a square, from 1 up; not '" +
+                                        word + "'");
         }
-        shapes.push_back({sides[0], sides[1], sides[2]});
+        const auto bound = [&](int x, int y) {
+            return static_cast<double>(sides[0] * sides[x]) * static_cast<double>(sides[y]);
+        };
+        if (std::max({bound(1, 2), bound(1, 3), bound(2, 3)}) > 1e12)
+            throw std::invalid_argument("--shape " + word + " is larger than any GPU's memory");
+        shapes.push_back({sides[1], sides[2], sides[3], sides[0]});
     }
     return shapes;
 }

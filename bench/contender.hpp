@@ -15,11 +15,16 @@ struct Shape {
     Index m;
     Index n;
     Index k;
+    /// The entries, which lie one after another.
+    Index batch = 1;
 
     bool operator==(const Shape&) const = default;
 };
 
-inline std::string text_of(const Shape& shape) { return tilemat::detail::join(shape.m, "x", shape.n, "x", shape.k); }
+inline std::string text_of(const Shape& shape) {
+    using tilemat::detail::join;
+    return join(shape.batch == 1 ? "" : join(shape.batch, "x"), shape.m, "x", shape.n, "x", shape.k);
+}
 
 /// Dense matrices, with C row-major.
 struct Task {
@@ -27,6 +32,15 @@ struct Task {
     /// r or c, for A and then for B.
     std::string layout;
     Shape shape;
+
+    [[nodiscard]] Index a_bytes() const { return shape.batch * shape.m * shape.k * size_of(type.input); }
+    [[nodiscard]] Index b_bytes() const { return shape.batch * shape.k * shape.n * size_of(type.input); }
+    [[nodiscard]] Index c_bytes() const { return shape.batch * shape.m * shape.n * size_of(type.output); }
+    /// The fewest that a product can move.
+    [[nodiscard]] Index bytes() const { return a_bytes() + b_bytes() + c_bytes(); }
+    [[nodiscard]] double operations() const {
+        return 2 * static_cast<double>(shape.batch * shape.m) * static_cast<double>(shape.n * shape.k);
+    }
 };
 
 struct Buffers {
@@ -44,6 +58,8 @@ struct Contender {
     std::function<void(const Shape&, const Buffers&, cudaStream_t)> multiply;
     /// Which kernel that is.
     std::function<std::string(const Shape&, const Buffers&)> describe;
+    /// The other ways that it could have run, for --survey.
+    std::function<std::vector<Contender>(const Shape&, const Buffers&)> ways = {};
 };
 
 /// What races beside the default kernel and cuBLASLt. `plain` holds the default itself.

@@ -12,7 +12,7 @@ class Lineups {
     using These = Products<Type, LayoutA, LayoutB>;
 
 public:
-    static bool enrol_plain() { return enrol(Lineup::plain, {These::template with<>("default")}); }
+    static bool enrol_plain() { return enrol(Lineup::plain, {These::plain()}); }
 
     static bool enrol_ladder() {
         enrol(Lineup::ladder, {uncoalesced(), These::template with<tilemat::Naive>("naive"),
@@ -57,8 +57,9 @@ private:
         return {"uncoalesced",
                 [](const Shape& shape, const Buffers& buffers, cudaStream_t stream) {
                     const auto [a, b, c] = These::views(shape, buffers);
-                    tilemat::launch<uncoalesced_multiply<Type, LayoutA, LayoutB>>({tile_count(c, 32, 32), stream}, a, b,
-                                                                                  c);
+                    if (shape.batch > 1) throw tilemat::Error("it takes no batch");
+                    tilemat::launch<uncoalesced_multiply<Type, LayoutA, LayoutB>>({tile_count(c[0], 32, 32), stream},
+                                                                                  a[0], b[0], c[0]);
                 },
                 [](const Shape&, const Buffers&) { return "naive, with a warp down a column of C"; }};
     }

@@ -21,22 +21,38 @@ cublasComputeType_t compute_type(const TypeInfo& type) {
     return type.output == CUDA_R_64F ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
 }
 
+struct Library {
+    cublasLtHandle_t handle = nullptr;
+    void* workspace = nullptr;
+};
+
+/// It lasts as long as the process.
+const Library& library() {
+    static const Library once = [] {
+        Library made;
+        check(cublasLtCreate(&made.handle));
+        tilemat::detail::check_cuda(cudaMalloc(&made.workspace, workspace_bytes), "allocating cuBLASLt's workspace");
+        return made;
+    }();
+    return once;
+}
+
 /// cuBLAS is column-major, so it computes Cᵀ = Bᵀ·Aᵀ: its first operand is our B.
 class Matmul {
 public:
     explicit Matmul(const Task& task)
         : scale_type_(task.type.output == CUDA_R_32I || task.type.output == CUDA_R_64F ? task.type.output
                                                                                        : CUDA_R_32F) {
-        const auto [m, n, k] = task.shape;
-        check(cublasLtCreate(&handle_));
+        const auto [m, n, k, batch] = task.shape;
         check(cublasLtMatmulDescInit(&operation_, compute_type(task.type), scale_type_));
         describe(first_, CUBLASLT_MATMUL_DESC_TRANSA, task.type.input, task.layout[1] == 'c', n, k);
         describe(second_, CUBLASLT_MATMUL_DESC_TRANSB, task.type.input, task.layout[0] == 'c', k, m);
         check(cublasLtMatrixLayoutInit(&output_, task.type.output, n, m, n));
+        if (batch == 1) return;
+        repeat(first_, batch, n * k);
+        repeat(second_, batch, k * m);
+        repeat(output_, batch, n * m);
     }
-    Matmul(const Matmul&) = delete;
-    Matmul& operator=(const Matmul&) = delete;
-    ~Matmul() { cublasLtDestroy(handle_); }
 
     std::vector<cublasLtMatmulHeuristicResult_t> heuristics() {
         cublasLtMatmulPreferenceOpaque_t preference{};
@@ -57,7 +73,7 @@ public:
             const T one = tilemat::detail::convert<T>(1);
             const T zero = tilemat::detail::convert<T>(0);
             check(cublasLtMatmul(handle_, &operation_, &one, buffers.b, &first_, buffers.a, &second_, &zero, buffers.c,
-                                 &output_, buffers.c, &output_, &algorithm, workspace_.data(), workspace_bytes,
+                                 &output_, buffers.c, &output_, &algorithm, library().workspace, workspace_bytes,
                                  stream));
         });
     }
@@ -72,9 +88,15 @@ private:
         check(cublasLtMatrixLayoutInit(&layout, type, rows, cols, rows));
     }
 
+    static void repeat(cublasLtMatrixLayoutOpaque_t& layout, Index batch, Index stride) {
+        const auto count = static_cast<std::int32_t>(batch);
+        check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof(count)));
+        check(cublasLtMatrixLayoutSetAttribute(&layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
+                                               sizeof(stride)));
+    }
+
     cudaDataType scale_type_;
-    tilemat::Matrix<char> workspace_{1, workspace_bytes};
-    cublasLtHandle_t handle_ = nullptr;
+    cublasLtHandle_t handle_ = library().handle;
     cublasLtMatmulDescOpaque_t operation_{};
     cublasLtMatrixLayoutOpaque_t first_{};
     cublasLtMatrixLayoutOpaque_t second_{};

@@ -13,12 +13,16 @@ struct Flags {
     std::vector<TypeInfo> types{f32::info};
     std::vector<std::string> layouts{"rr"};
     std::vector<Shape> shapes{{4096, 4096, 4096}};
+    /// In place of the shapes, unless it is empty.
+    std::vector<std::string> suites;
+    unsigned seed = 1;
     /// Empty for all.
     std::vector<std::string> only;
     std::string csv;
     double seconds = 1;
     bool sweeps_tiles = false;
     bool plots = false;
+    bool surveys = false;
     bool wants_help = false;
 
     [[nodiscard]] bool selects(const std::string& contender) const;

@@ -6,6 +6,8 @@
 #include "command_line.hpp"
 #include "flags.hpp"
 #include "report.hpp"
+#include "suites.hpp"
+#include "survey.hpp"
 
 namespace bench {
 namespace {
@@ -16,6 +18,7 @@ constexpr std::array<Index, 11> plotted_sizes{256, 384, 512, 768, 1024, 1536, 20
 struct Heat {
     Task task;
     std::vector<Contender> contenders;
+    std::string suite = {};
 };
 
 Heat heat_of(const Task& task, const std::vector<Lineup>& lineups, const Flags& flags) {
@@ -46,6 +49,11 @@ std::vector<Heat> heats_of(const Flags& flags) {
             for (const std::string& layout : flags.layouts)
                 heats.push_back(heat_of({type, layout, shape}, racing, flags));
         };
+        for (const std::string& suite : flags.suites) {
+            for (const Task& task : tasks_of(suite, type, flags.layouts, flags.seed))
+                heats.emplace_back(heat_of(task, lineups, flags)).suite = suite;
+        }
+        if (!flags.suites.empty()) continue;
         for (const Shape& shape : flags.shapes) add(shape, lineups);
         for (const Index size : plotted_sizes) {
             const Shape square{size, size, size};
@@ -64,11 +72,15 @@ int run(const Flags& flags) {
     tilemat::detail::check_cuda(cudaGetDeviceProperties(&gpu, 0), "querying the GPU");
     Report report(gpu.name, flags.csv);
     for (std::size_t i = 0; i < heats.size(); ++i) {
-        const auto& [task, contenders] = heats[i];
+        const auto& [task, contenders, suite] = heats[i];
+        const bool with_copy = flags.only.empty() ? is_bound_by_memory(suite) : flags.selects("copy");
         std::cerr << '[' << i + 1 << '/' << heats.size() << "] " << title_of(task) << ' ';
-        const auto measurements = measure(task, contenders, flags.selects("cublas"), flags.seconds);
+        const Rivals rivals{flags.selects("cublas"), with_copy};
+        const auto measurements =
+            flags.surveys ? survey(task, contenders.front(), rivals) : measure(task, contenders, rivals, flags.seconds);
         std::cerr << '\n';
-        report.add(task, measurements);
+        report.add(task, measurements, flags.surveys ? 6 : SIZE_MAX);
+        report.tally(tilemat::detail::join(task.type.name, suite.empty() ? "" : " ", suite), measurements);
     }
     report.summarise();
     if (!report.all_right()) throw std::runtime_error("some results were wrong");

@@ -4,17 +4,15 @@
 #include <chrono>
 #include <cmath>
 #include <iostream>
-#include <memory>
 #include <numeric>
 #include <random>
 
 #include "cublas.hpp"
+#include "stopwatch.hpp"
 #include "workspace.hpp"
 
 namespace bench {
 namespace {
-
-using tilemat::detail::check_cuda;
 
 constexpr int most_rounds = 15;
 constexpr int fewest_rounds = 3;
@@ -31,29 +29,17 @@ double median(std::vector<double> times) {
     return times[times.size() / 2];
 }
 
-template <class Handle>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
-
-template <class Handle, class Create>
-Owned<Handle> create(Create make, cudaError_t (*destroy)(Handle)) {
-    Handle handle = nullptr;
-    check_cuda(make(&handle), "setting up a measurement");
-    return {handle, destroy};
-}
-
 /// A contender's products over all the sets of buffers, as a graph, so that no launch cost is timed.
 class Replay {
 public:
     Replay(const Contender& contender, const Shape& shape, const std::vector<Buffers>& sets) {
         // Outside a capture first, so that lazy loading and a refusal both happen here.
-        contender.multiply(shape, sets.front(), stream_.get());
+        contender.multiply(shape, sets.front(), watch_.stream());
         const auto record = [&](std::size_t count) {
-            check_cuda(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeGlobal), "capturing a graph");
-            for (std::size_t i = 0; i < count; ++i) contender.multiply(shape, sets[i % sets.size()], stream_.get());
-            const auto graph =
-                create([&](cudaGraph_t* out) { return cudaStreamEndCapture(stream_.get(), out); }, cudaGraphDestroy);
-            graph_ = create([&](cudaGraphExec_t* out) { return cudaGraphInstantiate(out, graph.get()); },
-                            cudaGraphExecDestroy);
+            watch_.capture([&] {
+                for (std::size_t i = 0; i < count; ++i)
+                    contender.multiply(shape, sets[i % sets.size()], watch_.stream());
+            });
             products_ = static_cast<double>(count);
         };
         record(sets.size());
@@ -66,13 +52,10 @@ public:
     /// The time of one product, over a run of about `duration`, and of at least one replay.
     double seconds_each(double duration) {
         const int replays = static_cast<int>(std::max(1.0, std::round(duration / replay_seconds())));
-        check_cuda(cudaEventRecord(start_.get(), stream_.get()), "timing");
-        for (int i = 0; i < replays; ++i) check_cuda(cudaGraphLaunch(graph_.get(), stream_.get()), "replaying a graph");
-        check_cuda(cudaEventRecord(stop_.get(), stream_.get()), "timing");
-        check_cuda(cudaEventSynchronize(stop_.get()), "running a kernel");
-        float milliseconds = 0;
-        check_cuda(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "timing");
-        return milliseconds * 1e-3 / replays / products_;
+        const double seconds = watch_.seconds_for([&] {
+            for (int i = 0; i < replays; ++i) watch_.replay();
+        });
+        return seconds / replays / products_;
     }
 
     /// Too few calls to fill the stream's queue, so that none waits for the GPU.
@@ -80,24 +63,17 @@ public:
         std::vector<double> times(static_cast<std::size_t>(std::clamp(0.02 / estimate_, 3.0, 200.0)));
         for (double& time : times) {
             const auto start = std::chrono::steady_clock::now();
-            contender.multiply(shape, buffers, stream_.get());
+            contender.multiply(shape, buffers, watch_.stream());
             time = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
         }
-        check_cuda(cudaStreamSynchronize(stream_.get()), "running a kernel");
+        check_cuda(cudaStreamSynchronize(watch_.stream()), "running a kernel");
         return median(times);
     }
 
     [[nodiscard]] double replay_seconds() const { return estimate_ * products_; }
 
 private:
-    static Owned<cudaEvent_t> event() {
-        return create([](cudaEvent_t* out) { return cudaEventCreate(out); }, cudaEventDestroy);
-    }
-
-    Owned<cudaStream_t> stream_ = create(cudaStreamCreate, cudaStreamDestroy);
-    Owned<cudaEvent_t> start_ = event();
-    Owned<cudaEvent_t> stop_ = event();
-    Owned<cudaGraphExec_t> graph_{nullptr, cudaGraphExecDestroy};
+    Stopwatch watch_;
     double products_ = 1;
     double estimate_ = 1;
 };
@@ -145,10 +121,10 @@ std::vector<Replay> replays_of(std::vector<Contender>& contenders, const Task& t
 Measurement checked(const Contender& contender, Replay& replay, double seconds, const Task& task,
                     Workspace& workspace) {
     const double host_seconds = replay.host_seconds(contender, task.shape, workspace.sets().front());
-    workspace.spoil_outputs();
+    workspace.spoil_outputs(std::ssize(workspace.sets()));
     replay.seconds_each(0);
     return {contender.name, contender.describe(task.shape, workspace.sets().front()), seconds, host_seconds,
-            workspace.check_outputs()};
+            contender.name == "copy" ? Accuracy{} : workspace.check_outputs(std::ssize(workspace.sets()))};
 }
 
 }  // namespace
@@ -159,13 +135,13 @@ Measurement measure_alone(const Task& task, Workspace& workspace, const Contende
     return checked(contender, replay, replay.seconds_each(seconds / 2), task, workspace);
 }
 
-std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas,
-                                 double seconds) {
+std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, Rivals with, double seconds) {
     Workspace workspace(task);
+    if (with.copy) contenders.push_back(workspace.copier());
     std::vector<Replay> replays = replays_of(contenders, task, workspace);
 
     // Finding cuBLASLt's best kernel also warms the GPU up; a short burst would read too fast.
-    std::vector<Contender> rivals = with_cublas ? cublas_candidates(task) : std::vector<Contender>{};
+    std::vector<Contender> rivals = with.cublas ? cublas_candidates(task) : std::vector<Contender>{};
     std::vector<Replay> rival_replays = replays_of(rivals, task, workspace);
     if (!rivals.empty()) {
         const std::vector<double> times = race(rival_replays, 2 * seconds / static_cast<double>(rivals.size()), 5);

@@ -24,7 +24,13 @@ class Workspace;
 /// A quick look at one contender, on a GPU that is already warm.
 Measurement measure_alone(const Task& task, Workspace& workspace, const Contender& contender, double seconds);
 
-/// Times each contender for about `seconds`, and the best of cuBLASLt's kernels last if `with_cublas`.
-std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, bool with_cublas, double seconds);
+struct Rivals {
+    /// The best of cuBLASLt's kernels.
+    bool cublas = true;
+    bool copy = false;
+};
+
+/// Times each contender for about `seconds`, and then the rivals.
+std::vector<Measurement> measure(const Task& task, std::vector<Contender> contenders, Rivals with, double seconds);
 
 }  // namespace bench

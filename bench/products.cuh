@@ -7,6 +7,7 @@
 #include <tilemat/multiply.hpp>
 
 #include "contender.hpp"
+#include "ways.hpp"
 
 namespace bench {
 
@@ -16,9 +17,10 @@ struct Products {
     static auto views(const Shape& shape, const Buffers& buffers) {
         using In = const typename Type::Input;
         using Out = typename Type::Output;
-        const tilemat::MatrixView<In, LayoutA> a(static_cast<In*>(buffers.a), shape.m, shape.k);
-        const tilemat::MatrixView<In, LayoutB> b(static_cast<In*>(buffers.b), shape.k, shape.n);
-        const tilemat::MatrixView<Out> c(static_cast<Out*>(buffers.c), shape.m, shape.n);
+        const auto [m, n, k, batch] = shape;
+        const auto a = batched(tilemat::MatrixView<In, LayoutA>(static_cast<In*>(buffers.a), m, k), batch, m * k);
+        const auto b = batched(tilemat::MatrixView<In, LayoutB>(static_cast<In*>(buffers.b), k, n), batch, k * n);
+        const auto c = batched(tilemat::MatrixView<Out>(static_cast<Out*>(buffers.c), m, n), batch, m * n);
         if constexpr (IsMirrored) return std::tuple(transposed(b), transposed(a), transposed(c));
         else return std::tuple(a, b, c);
     }
@@ -28,6 +30,45 @@ struct Products {
         if constexpr (Type::info.is_tf32)
             return {name, run<tilemat::Tf32, Choices...>, describe<tilemat::Tf32, Choices...>};
         else return {name, run<Choices...>, describe<Choices...>};
+    }
+
+    static Contender plain() {
+        using Chosen =
+            std::conditional_t<Type::info.is_tf32, tilemat::detail::Choices<tilemat::Tf32>, tilemat::detail::Choices<>>;
+        Contender contender = with<>("default");
+        contender.ways = ways<tilemat::detail::shortlist_for<Chosen, Problem, false>>;
+        return contender;
+    }
+
+    static auto problem_of(const Shape& shape, const Buffers& buffers) {
+        const auto [a, b, c] = views(shape, buffers);
+        return tilemat::detail::checked_problem<tilemat::detail::GpuExecutor>(a, b, c, {},
+                                                                              tilemat::detail::NoEpilogue{});
+    }
+    using Problem = decltype(problem_of({}, {}));
+
+    /// Those that the model does not put far behind the planner's own choice.
+    template <const auto& List>
+    static std::vector<Contender> ways(const Shape& shape, const Buffers& first) {
+        using namespace tilemat::detail;
+        auto list = List;
+        DeviceInfo device = GpuExecutor::device();
+        const Workload work = workload_of(problem_of(shape, first));
+        const double limit = 2.5 * plan_with_built_kernels(GpuExecutor(nullptr), list, work, device).microseconds;
+        std::vector<Contender> found;
+        for (std::size_t i = 0; i < list.candidates.size(); ++i) {
+            for (const Schedule& way : ways_to_run(list.candidates[i], i, work, device)) {
+                const auto run_it = [=](const Shape&, const Buffers& buffers, cudaStream_t stream) {
+                    Launcher(GpuExecutor(stream), device, work, buffers.scratch)
+                        .template run<decltype(list), true>(way, problem_of(shape, buffers));
+                };
+                if (way.microseconds < limit)
+                    found.push_back(
+                        {"way", run_it,
+                         [text = text_of(list.candidates[i], way)](const Shape&, const Buffers&) { return text; }});
+            }
+        }
+        return found;
     }
 
 private:
@@ -43,7 +84,7 @@ private:
         const tilemat::Plan plan = tilemat::explain<Choices...>(a, b, c);
         std::ostringstream text;
         text << plan.engine;
-        if (plan.tile.k != 0) text << ' ' << plan.tile;
+        if (plan.tile.k != 0) tilemat::detail::print_tile(text << ' ', plan.strategy, plan.tile);
         return text.str();
     }
 };

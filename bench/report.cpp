@@ -35,38 +35,39 @@ Report::Report(std::string gpu, const std::string& csv) : gpu_(std::move(gpu)) {
         if (!csv_) throw std::invalid_argument("cannot create " + csv + ": " + std::strerror(errno));
         std::fputs(
             "gpu,type,layout,m,n,k,contender,kernel,microseconds,tflops,vs_naive,vs_cublas,error,right,host_"
-            "microseconds\n",
+            "microseconds,batch,vs_copy\n",
             csv_.get());
     }
     std::printf("%s\n", gpu_.c_str());
 }
 
 void Report::add(const Task& task, const std::vector<Measurement>& measurements, std::size_t shown) {
-    const auto [m, n, k] = task.shape;
-    std::printf("\n%-26s %11s %8s %8s %9s %8s %9s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive",
-                "x cuBLAS", "error", "host, us", "kernel");
+    const auto [m, n, k, batch] = task.shape;
+    std::printf("\n%-26s %11s %8s %8s %9s %7s %8s %9s  %s\n", title_of(task).c_str(), "time, us", "TFLOP/s", "x naive",
+                "x cuBLAS", "x copy", "error", "host, us", "kernel");
     for (const Measurement& row : measurements) {
         const double microseconds = row.seconds * 1e6;
-        const double tflops =
-            2e-6 * static_cast<double>(m) * static_cast<double>(n) * static_cast<double>(k) / microseconds;
+        const double tflops = task.operations() / microseconds * 1e-6;
+        const double vs_copy = speedup(row, measurements, "copy");
         const double vs_naive = speedup(row, measurements, "naive");
         const double vs_cublas = speedup(row, measurements, "cublas");
         const bool is_right = row.accuracy.is_right();
         if (&row < measurements.data() + std::min(shown, measurements.size())) {
-            std::printf("  %-24s %11.1f %8.2f %8s %9s %8.1e %9.1f  %s%s\n", row.contender.c_str(), microseconds, tflops,
-                        ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(),
-                        row.accuracy.relative_error(), row.host_seconds * 1e6,
+            std::printf("  %-24s %11.1f %8.2f %8s %9s %7s %8.1e %9.1f  %s%s\n", row.contender.c_str(), microseconds,
+                        tflops, ratio_text(vs_naive, "-").c_str(), ratio_text(vs_cublas, "-").c_str(),
+                        ratio_text(vs_copy, "-").c_str(), row.accuracy.relative_error(), row.host_seconds * 1e6,
                         is_right ? "" : "WRONG RESULT: ", row.kernel.c_str());
         }
         if (csv_) {
             std::fprintf(csv_.get(),
-                         "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64 ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d,%.2f\n",
+                         "\"%s\",%s,%s,%" PRId64 ",%" PRId64 ",%" PRId64
+                         ",%s,\"%s\",%.3f,%.4f,%s,%s,%.3e,%d,%.2f,%" PRId64 ",%s\n",
                          gpu_.c_str(), std::string(task.type.name).c_str(), task.layout.c_str(), m, n, k,
                          row.contender.c_str(), row.kernel.c_str(), microseconds, tflops,
                          ratio_text(vs_naive, "").c_str(), ratio_text(vs_cublas, "").c_str(),
-                         row.accuracy.relative_error(), static_cast<int>(is_right), row.host_seconds * 1e6);
+                         row.accuracy.relative_error(), static_cast<int>(is_right), row.host_seconds * 1e6, batch,
+                         ratio_text(vs_copy, "").c_str());
         }
-        if (row.contender == "default" && vs_cublas > 0) ratios_[task.type.name].push_back(vs_cublas);
         all_right_ = all_right_ && is_right;
     }
     std::fflush(stdout);
@@ -74,13 +75,22 @@ void Report::add(const Task& task, const std::vector<Measurement>& measurements,
         throw std::runtime_error(std::string("cannot write the CSV file: ") + std::strerror(errno));
 }
 
+void Report::tally(const std::string& group, const std::vector<Measurement>& measurements) {
+    for (const Measurement& row : measurements) {
+        for (const char* rival : {"cublas", "copy", "way"}) {
+            const double ratio = speedup(row, measurements, rival);
+            if (row.contender == "default" && ratio > 0) ratios_[group + ", default against " + rival].push_back(ratio);
+        }
+    }
+}
+
 void Report::summarise() const {
-    for (const auto& [type, ratios] : ratios_) {
+    for (const auto& [title, ratios] : ratios_) {
         if (ratios.size() < 2) continue;
         double logs = 0;
         for (const double ratio : ratios) logs += std::log(ratio);
-        std::printf("\n%s, default against cuBLASLt over %zu rows: geometric mean %.3f, worst %.3f\n",
-                    std::string(type).c_str(), ratios.size(), std::exp(logs / static_cast<double>(ratios.size())),
+        std::printf("\n%s over %zu rows: geometric mean %.3f, worst %.3f\n", title.c_str(), ratios.size(),
+                    std::exp(logs / static_cast<double>(ratios.size())),
                     *std::min_element(ratios.begin(), ratios.end()));
     }
 }

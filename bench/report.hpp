@@ -18,14 +18,15 @@ public:
 
     /// Prints the first `shown` rows, and writes them all to the file.
     void add(const Task& task, const std::vector<Measurement>& measurements, std::size_t shown = SIZE_MAX);
-    /// Prints the default kernel's ratios to cuBLASLt, for each type.
+    /// Counts the default kernel's ratios to its rivals towards the summary of a group.
+    void tally(const std::string& group, const std::vector<Measurement>& measurements);
     void summarise() const;
     [[nodiscard]] bool all_right() const { return all_right_; }
 
 private:
     std::string gpu_;
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> csv_{nullptr, std::fclose};
-    std::map<std::string_view, std::vector<double>> ratios_;
+    std::map<std::string, std::vector<double>> ratios_;
     bool all_right_ = true;
 };
 

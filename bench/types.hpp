@@ -80,4 +80,8 @@ auto with_element(cudaDataType type, Action action) {
     }
 }
 
+inline Index size_of(cudaDataType type) {
+    return with_element(type, [](auto x) { return Index{sizeof(x)}; });
+}
+
 }  // namespace bench

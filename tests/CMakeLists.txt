@@ -24,7 +24,7 @@ set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup
              own_kernels tune)
 
 # On the CPU, under AddressSanitizer and UBSan.
-add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp)
+add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp ../bench/suites.cpp)
 tilemat_program(cpu_tests)
 target_link_libraries(cpu_tests PRIVATE sanitized tuning)
 foreach(name host/access host/bench host/matrix host/planning host/reference host/tuner emulator/faults emulator/hopper_faults

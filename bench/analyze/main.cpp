@@ -88,6 +88,7 @@ void set(Flags& flags, const std::string& flag, const std::string& value) {
                 "--tile takes MxNxK and tweaks, as in '128x128x16,Stages<2>,Padding<0>'; not '" + value + "'");
     } else if (flag == "--shape") {
         flags.shape = parse_shape(value);
+        if (flags.shape.batch > 1) throw std::invalid_argument("--shape takes no batch here");
     } else if (flag == "--svg") {
         flags.svg = file_name(flag, value);
     } else {
@@ -97,7 +98,7 @@ void set(Flags& flags, const std::string& flag, const std::string& value) {
 
 template <class Engine, class Tiling>
 Analysis run(const Flags& flags) {
-    const auto [m, n, k] = flags.shape;
+    const auto [m, n, k, batch] = flags.shape;
     const HostMatrix<Type::Input, LayoutOf<0>> a(m, k);
     const HostMatrix<Type::Input, LayoutOf<1>> b(k, n);
     HostMatrix<Type::Output> c(m, n);

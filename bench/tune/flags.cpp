@@ -89,7 +89,7 @@ std::string usage() {
            " (f32)\n"
            "  --precision NAME  for f32: ieee, or tf32 to allow tensor cores (ieee)\n"
            "  --layout LETTERS  r or c for A, for B and optionally for C: by rows or by columns (rr)\n"
-           "  --shape SIZES     MxNxK, or one size for all three (4096)\n"
+           "  --shape SIZES     MxNxK, BATCHxMxNxK, or one size for a square (4096)\n"
            "  --engine NAME     " +
            list_of(engine_names) +
            " (any)\n"

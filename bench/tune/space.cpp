@@ -25,10 +25,11 @@ struct Setting {
 
 template <class T, class LayoutA, class LayoutB>
 Workload dense_workload(const Shape& shape) {
+    const auto [m, n, k, batch] = shape;
     return workload_of(normalise<HostEpilogue, PlusTimes<AccumulatorOf<T>>>(
-        MatrixView<const T, LayoutA>(nullptr, shape.m, shape.k),
-        MatrixView<const T, LayoutB>(nullptr, shape.k, shape.n), MatrixView<T>(nullptr, shape.m, shape.n), {},
-        NoEpilogue{}));
+        batched(MatrixView<const T, LayoutA>(nullptr, m, k), batch, m * k),
+        batched(MatrixView<const T, LayoutB>(nullptr, k, n), batch, k * n),
+        batched(MatrixView<T>(nullptr, m, n), batch, m * n), {}, NoEpilogue{}));
 }
 
 template <class T>
@@ -40,6 +41,7 @@ Setting setting_of(const Task& task) {
                     task.type.is_tf32 ? Choices<Tf32>::engines<T> : Choices<>::engines<T>,
                     workloads.at(2 * int{input.a_along_k} + int{input.b_along_k})(task.shape),
                     {}};
+    setting.work.output_size = static_cast<int>(bench::size_of(task.type.output));
     const auto add = [&](bool is_allowed, const auto& tunings) {
         for (const Tuning& each : tunings) {
             if (is_allowed) setting.shipped.push_back(each.tile);
@@ -92,18 +94,23 @@ std::vector<TileSpec> grid_for_tensor_cores(int size) {
     return tiles;
 }
 
-std::optional<Entry> entry_for(TileSpec tile, const Setting& setting, const DeviceInfo& device) {
+/// The tile with K whole, and with K split as the planner would split it, if it would.
+std::vector<Entry> entries_for(TileSpec tile, const Setting& setting, const DeviceInfo& device) {
     if (fault_of(tile, setting.input, setting.engines) != TileFault::none) return {};
     // The header spells the stages out, and the other engines then have to take those too.
     tile.stages = TileCandidates(tile, setting.input, setting.engines).all().front().kernel.tile.stages;
-    const TileCandidates candidates(tile, setting.input, setting.engines);
-    const auto can_run = [&](const Candidate& each) {
-        return obstacle_to(each.kernel, setting.work, device) == Obstacle::none;
-    };
-    if (std::none_of(candidates.all().begin(), candidates.all().end(), can_run)) return {};
-    const Schedule schedule = Planner(candidates.all(), setting.work, device).schedule();
-    const KernelInfo& kernel = candidates.all()[schedule.launches().front().candidate].kernel;
-    return Entry{kernel.engine, kernel.tile, kernel.threads, kernel.shared_bytes, schedule.microseconds};
+    const TileCandidates kernels(tile, setting.input, setting.engines);
+    std::vector<Candidate> candidates(kernels.all().begin(), kernels.all().end());
+    std::vector<Entry> entries;
+    for (const int parts : {1, any_parts}) {
+        for (Candidate& candidate : candidates) candidate.parts = parts;
+        const Schedule schedule = Planner(candidates, setting.work, device).fastest();
+        if (!Planner::can_be_run(schedule) || schedule.count > 1) continue;
+        const Launch& launch = schedule.launches().front();
+        const KernelInfo& kernel = candidates[launch.candidate].kernel;
+        entries.push_back({kernel.engine, launch.tile, kernel.threads, kernel.shared_bytes, schedule.microseconds});
+    }
+    return entries;
 }
 
 using Size = std::tuple<Engine, int, int>;
@@ -129,11 +136,11 @@ std::vector<Entry> legal_tiles(const Flags& flags, const DeviceInfo& device) {
     std::set<std::string> seen;
     const auto add = [&](bool is_wanted, const std::vector<TileSpec>& tiles, bool are_shipped) {
         for (std::size_t i = 0; is_wanted && i < tiles.size(); ++i) {
-            std::optional<Entry> entry = entry_for(tiles[i], setting, device);
-            if (!entry) continue;
-            if (flags.is_mirrored()) entry->tile = mirrored(entry->tile);
-            entry->is_shipped = are_shipped;
-            if (seen.insert(entry->tile_text()).second) entries.push_back(*entry);
+            for (Entry& entry : entries_for(tiles[i], setting, device)) {
+                if (flags.is_mirrored()) entry.tile = mirrored(entry.tile);
+                entry.is_shipped = are_shipped;
+                if (seen.insert(entry.tile_text()).second) entries.push_back(entry);
+            }
         }
     };
     add(engines.warpgroups || engines.warps || engines.cores, setting.shipped, true);

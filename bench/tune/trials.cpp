@@ -16,8 +16,7 @@ constexpr double screening_seconds = 0.06;
 
 /// Time to start CUDA, and for some products at a speed that nothing which works falls below.
 double patience_for(const Task& task) {
-    const auto [m, n, k] = std::tuple<double, double, double>(task.shape.m, task.shape.n, task.shape.k);
-    return 30 + 20 * (2 * m * n * k / 2e11 + k / 1e6);
+    return 30 + 20 * (task.operations() / 2e11 + static_cast<double>(task.shape.k + task.shape.batch) / 1e6);
 }
 
 Contender loaded(const Build& build) {
@@ -100,7 +99,7 @@ std::vector<Measurement> race(const Task& task, const std::vector<Build>& builds
         [&](const Send& send) {
             std::vector<Contender> contenders(builds.size());
             std::transform(builds.begin(), builds.end(), contenders.begin(), loaded);
-            for (const Measurement& row : measure(task, contenders, true, seconds_each)) send(packed(row));
+            for (const Measurement& row : measure(task, contenders, {}, seconds_each)) send(packed(row));
         },
         [&](const std::string& line) { rows.push_back(unpacked(line)); },
         (patience_for(task) + 2 * seconds_each) * static_cast<double>(builds.size()));

@@ -1,6 +1,7 @@
-// Matrices, views, copies, Options and Error. Plain C++ compilers can include this too.
+// Matrices, views, batches, copies, Options and Error. Plain C++ compilers can include this too.
 #pragma once
 
+#include "tilemat/core/batch.hpp"
 #include "tilemat/core/copy.hpp"
 #include "tilemat/core/error.hpp"
 #include "tilemat/core/options.hpp"

@@ -9,10 +9,10 @@ namespace tilemat {
 
 /// C = epilogue(alpha·A·B + beta·C, row, column), asynchronously on the options' stream.
 ///
-/// A, B and C are matrices or views in any layouts. `Choices` are, in any order: a `Tile`, an
+/// A, B and C are matrices, views or batches in any layouts. `Choices` are, in any order: a `Tile`, an
 /// engine, `Tf32` and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
 /// before anything is written. It returns nothing.
-template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+template <class... Choices, detail::Multipliable A, detail::Multipliable B, detail::Multipliable C,
           class Epilogue = detail::NoEpilogue>
 auto multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
@@ -25,7 +25,7 @@ auto multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& option
 }
 
 /// What `multiply` would do with the same arguments, and why. It throws what that would, and launches nothing.
-template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+template <class... Choices, detail::Multipliable A, detail::Multipliable B, detail::Multipliable C,
           class Epilogue = detail::NoEpilogue>
 [[nodiscard]] Plan explain(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
                            Epilogue epilogue = {}) {

@@ -32,7 +32,7 @@ public:
           const Epilogue& epilogue) {
         detail::check_call(a, b, c, options);
         detail::Race race(options.stream, !detail::is_host<detail::SpaceOf<C>>);
-        detail::StandIn output(c, options.stream);
+        detail::StandIn<C> output(c);
         const auto view = output.view();
         const Call<A, B, decltype(view), Epilogue> call{a, b, view, options, epilogue};
         for (std::size_t place = 0; place < count; ++place) {
@@ -44,7 +44,8 @@ public:
         winner_ = detail::ranking_of(timings_).front();
     }
 
-    template <detail::Viewable A, detail::Viewable B, detail::Viewable C, class Epilogue = detail::NoEpilogue>
+    template <detail::Multipliable A, detail::Multipliable B, detail::Multipliable C,
+              class Epilogue = detail::NoEpilogue>
     auto operator()(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {},
                     Epilogue epilogue = {}) const {
         with_choices(winner_, Call<A, B, std::remove_reference_t<C>, Epilogue>{a, b, c, options, epilogue});
@@ -100,13 +101,13 @@ private:
 /// Times `multiply` with each `Tile` or `DefaultTile` among the `Choices`; the others apply to them all. It waits for
 /// the stream, and leaves A, B and C as they are. A tile that this GPU cannot run is skipped, and if none can, it
 /// throws.
-template <class... Choices, detail::Viewable A, detail::Viewable B, detail::Viewable C,
+template <class... Choices, detail::Multipliable A, detail::Multipliable B, detail::Multipliable C,
           class Epilogue = detail::NoEpilogue>
 [[nodiscard]] auto tune(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options = {},
                         Epilogue epilogue = {}) {
     detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>,
                                     Epilogue>();
-    return Tuned<Choices...>(detail::Unchecked{}, a.view(), b.view(), detail::read_only(c), options, epilogue);
+    return Tuned<Choices...>(detail::Unchecked{}, a.view(), b.view(), c.view(), options, epilogue);
 }
 
 }  // namespace tilemat

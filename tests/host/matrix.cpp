@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <iomanip>
 #include <random>
 #include <span>
@@ -102,21 +103,31 @@ TEST_CASE("printing aligns columns and follows the stream") {
     CHECK(out.str() == " 1.00  2.00");
 }
 
-TEST_CASE("overlap is exact for any two strides") {
+TEST_CASE("overlap is exact for any strides, within a batch and between two") {
     std::mt19937 generator(1);
     const auto below = [&](Index limit) { return static_cast<Index>(generator() % limit); };
     int wrong = 0;
     int overlapping = 0;
-    for (int trial = 0; trial < 20000; ++trial) {
-        std::array<int, 512> covered{};
-        const auto cover = [&] {
+    for (int trial = 0; trial < 10000; ++trial) {
+        using Bytes = std::bitset<1024>;
+        const auto cover = [&](Bytes& covered) {
             const Index length = below(4);
-            const detail::Footprint x{below(60), below(14), length, length + below(20)};
-            for (Index i = 0; i < x.lines * length; ++i) ++covered.at(x.start + i / length * x.pitch + i % length);
+            const detail::Lattice x{
+                below(60), length, {below(8), 1 + below(3), 1 + below(3)}, {length + below(20), below(70), below(70)}};
+            const Index runs = x.counts[0] * x.counts[1] * x.counts[2];
+            for (Index i = 0; i < runs * length; ++i) {
+                const Index run = i / length;
+                covered.set(x.start + i % length + run % x.counts[0] * x.strides[0] +
+                            run / x.counts[0] % x.counts[1] * x.strides[1] +
+                            run / x.counts[0] / x.counts[1] * x.strides[2]);
+            }
+            wrong += overlaps_itself(x) != std::cmp_less(covered.count(), runs * length);
             return x;
         };
-        const bool found = detail::overlap(cover(), cover());
-        wrong += found != (std::count(covered.begin(), covered.end(), 2) > 0);
+        Bytes first;
+        Bytes second;
+        const bool found = detail::overlap(cover(first), cover(second));
+        wrong += found != (first & second).any();
         overlapping += found;
     }
     CHECK(wrong == 0);

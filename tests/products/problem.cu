@@ -16,8 +16,7 @@ struct MinOfWeightedSums {
 
 template <class Operations = detail::PlusTimes<float>, class A, class B, class C>
 auto problem_of(const A& a, const B& b, C&& c) {
-    return detail::normalise<Executor::Epilogue, Operations>(detail::read_only(a), detail::read_only(b), c.view(), {},
-                                                             detail::NoEpilogue{});
+    return detail::normalise<Executor::Epilogue, Operations>(a.view(), b.view(), c.view(), {}, detail::NoEpilogue{});
 }
 
 }  // namespace

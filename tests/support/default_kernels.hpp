@@ -1,38 +1,39 @@
 // Small problems never get the large tiles from the planner, so this runs each default kernel itself.
 #pragma once
 
+#include "../../bench/ways.hpp"
 #include "exact.hpp"
 
-/// Runs the default kernel at `index`, or `multiply` if the operands are not aligned for it.
+std::vector<Case> cases_for(const detail::KernelInfo& kernel, bool are_many);
+
+/// Runs the default kernel at `index`, in the way that `variant` picks of those it has, or else `multiply`.
 template <class Exec, class Chosen>
 struct RunDefaultKernel {
     Exec exec;
     std::size_t index;
+    unsigned variant;
     bool* ran;
 
     template <class A, class B, class C>
-    static auto problem(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options) {
-        return detail::checked_problem<Exec>(a, b, c, options, detail::NoEpilogue{});
-    }
+    using ProblemOf = decltype(detail::checked_problem<Exec>(A{}, B{}, C{}, {}, detail::NoEpilogue{}));
 
     template <class A, class B, class C>
-    static constexpr auto list = detail::shortlist<Chosen, decltype(problem(A{}, B{}, C{}, {})), false>();
+    static constexpr auto list = detail::shortlist_for<Chosen, ProblemOf<A, B, C>, false>;
 
     template <class A, class B, class C>
     void operator()(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options) const {
-        const auto whole = problem(a, b, c, options);
-        const detail::KernelInfo& kernel = list<A, B, C>.candidates.at(index).kernel;
-        const detail::Workload work = detail::workload_of(whole);
-        const detail::Obstacle obstacle = detail::obstacle_to(kernel, work, exec.device());
-        *ran = *ran || obstacle != detail::Obstacle::alignment;  // with any other, it never can on this GPU
-        if (obstacle == detail::Obstacle::none) {
-            const auto scratch = exec.borrow(detail::scratch_bytes_for(kernel, work));
-            list<A, B, C>.visit(index, [&]<class Kernel>() {
-                detail::launch<Kernel>(exec, exec.device(), whole, detail::whole_of(work), scratch.data());
-            });
-            return;
-        }
-        detail::solve<Chosen, false>(exec, whole);
+        const auto problem = detail::checked_problem<Exec>(a, b, c, options, detail::NoEpilogue{});
+        const detail::Candidate& candidate = list<A, B, C>.candidates.at(index);
+        const detail::Workload work = detail::workload_of(problem);
+        const detail::Obstacle obstacle = detail::obstacle_to(candidate.kernel, work, exec.device());
+        const std::vector<detail::Schedule> ways = bench::ways_to_run(candidate, index, work, exec.device());
+        // With any other obstacle, it never can run on this GPU.
+        *ran = *ran || !ways.empty() || obstacle < detail::Obstacle::size;
+        if (ways.empty()) return detail::solve<Chosen, false>(exec, problem);
+        const detail::Schedule& schedule = ways[variant % ways.size()];
+        const auto scratch = exec.borrow(schedule.scratch_bytes);
+        detail::Launcher(exec, exec.device(), work, scratch.data())
+            .template run<std::remove_const_t<decltype(list<A, B, C>)>, true>(schedule, problem);
     }
 };
 
@@ -44,14 +45,13 @@ void check_default_kernels(Exec exec = executor()) {
                                              MatrixView<Output, RowMajor, Target>>;
     for (std::size_t index = 0; index < list.candidates.size(); ++index) {
         const detail::KernelInfo& kernel = list.candidates[index].kernel;
-        const TileShape tile = kernel.tile;
-        INFO("kernel ", index, ", ", tile);
+        INFO("kernel ", index, ", ", kernel.tile);
         bool ran = false;
-        std::vector<Case> cases = cases_around(tile.m, tile.n, tile.k);
-        // Each warp-wide instruction costs the emulator 64 changes of fiber, so there it gets two blocks.
-        if (!on_gpu && kernel.capability > 0) cases = {{tile.m + 16, tile.n, tile.stages * tile.k + 16}, {7, 9, 11}};
-        for (const Case& test : cases) {
-            check_exact<T, LayoutA, LayoutB, RowMajor, Output>(test, Runner{exec, index, &ran});
+        std::mt19937 generator(static_cast<unsigned>(index + 2 * sizeof(T)));
+        unsigned variant = 0;
+        for (const Case& test : cases_for(kernel, on_gpu)) {
+            check_exact<T, LayoutA, LayoutB, RowMajor, Output>(test, Runner{exec, index, variant, &ran});
+            variant = generator();
         }
         CHECK(ran);
     }

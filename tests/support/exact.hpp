@@ -7,12 +7,16 @@
 
 #include "target.hpp"
 
+inline constexpr Index repeated = -1;
+
 /// Where a view sits in its buffer, in elements.
 struct Placement {
     /// Before the first element.
     Index shift = 0;
     /// After each line but the last. The buffer of an input ends with its last element.
     Index gap = 0;
+    /// After the gap of each entry's last line, or `repeated` for a stride of 0.
+    Index entry_gap = 0;
 };
 
 struct Case {
@@ -24,6 +28,7 @@ struct Case {
     Placement c = {};
     int alpha = 1;
     int beta = 0;
+    Index entries = 1;
 };
 
 /// A view and the cells round it, as doubles.
@@ -33,10 +38,14 @@ struct Image {
     Index cols;
     Index shift;
     Index ld;
+    Index stride;
     std::vector<double> cells;
 
-    Image(bool row_major, Index row_count, Index col_count, Placement placement, Index tail, double guard);
-    [[nodiscard]] std::size_t index(Index i, Index j) const { return shift + (is_row_major ? i * ld + j : j * ld + i); }
+    Image(bool row_major, Index row_count, Index col_count, Index entries, Placement placement, Index tail,
+          double guard);
+    [[nodiscard]] std::size_t index(Index entry, Index i, Index j) const {
+        return shift + entry * stride + (is_row_major ? i * ld + j : j * ld + i);
+    }
 };
 
 /// A case's three buffers before the product, and C's as it must be afterwards.
@@ -81,7 +90,9 @@ Index wrong_cells(const Case& test, Runner run) {
     const Placed<T, LayoutA> a(images.a);
     const Placed<T, LayoutB> b(images.b);
     const Placed<Output, LayoutC> c(images.c);
-    run(a.view, b.view, c.view, Options<detail::AccumulatorOf<T>>{.alpha = test.alpha, .beta = test.beta});
+    run(batched(a.view, test.entries, images.a.stride), batched(b.view, test.entries, images.b.stride),
+        batched(c.view, test.entries, images.c.stride),
+        Options<detail::AccumulatorOf<T>>{.alpha = test.alpha, .beta = test.beta});
     return count_wrong(c.buffer, [&](Index, Index j) { return convert<double>(convert<Output>(images.expected[j])); });
 }
 

@@ -1,4 +1,4 @@
-// Hopper's clusters, registers and launches. Like all its instructions here, they need sm_90a code.
+// Hopper's clusters, registers and launches. All but the launches need sm_90a code.
 #pragma once
 
 #include "tilemat/arch/thread.hpp"
@@ -53,11 +53,15 @@ TILEMAT_INLINE void set_registers() {
 }
 
 /// A kernel that may start before the stream's previous one ends calls this before it touches global memory.
-TILEMAT_INLINE void wait_for_previous_kernel() { TILEMAT_ON_HOPPER(void(), "griddepcontrol.wait;" :: : "memory"); }
+TILEMAT_INLINE void wait_for_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 /// Lets the stream's next kernel start early, if it is one that waits in this way.
 TILEMAT_INLINE void allow_next_kernel() {
-#if TILEMAT_HAS_HOPPER
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }

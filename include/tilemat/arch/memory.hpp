@@ -73,9 +73,13 @@ template <int Count, class T>
 TILEMAT_INLINE void store_whole(Access kind, T* address, const Pack<T, Count>& pack, Site site, const Within& within) {
 #ifdef __CUDA_ARCH__
     if constexpr (Count > 1 && sizeof(pack) >= 8) {
-        std::conditional_t<sizeof(pack) == 8, std::uint64_t, __uint128_t> bits;
-        memcpy(&bits, &pack, sizeof(pack));
-        *reinterpret_cast<decltype(bits)*>(address) = bits;
+        Words<sizeof(pack)> words;
+        memcpy(&words, &pack, sizeof(pack));
+        const auto joined = [](unsigned low, unsigned high) { return std::uint64_t{high} << 32U | low; };
+        if constexpr (sizeof(pack) == 8) *reinterpret_cast<std::uint64_t*>(address) = joined(words.x, words.y);
+        else
+            *reinterpret_cast<__uint128_t*>(address) =
+                __uint128_t{joined(words.z, words.w)} << 64U | joined(words.x, words.y);
         return;
     }
 #endif

@@ -13,13 +13,14 @@ struct MappedOperand {
     /// 0 where all entries are one matrix, since the map then has only that.
     int inner_step = 0;
     int outer_step = 0;
+    bool exists = false;
 
     MappedOperand() = default;
 
     template <class T, class Layout, class Executor>
     MappedOperand(const Operand<T, Layout>& operand, Nested batch, int box_width, int box_lines,
                   const Executor& executor)
-        : inner_step(operand.stride.inner != 0), outer_step(operand.stride.outer != 0) {
+        : inner_step(operand.stride.inner != 0), outer_step(operand.stride.outer != 0), exists(true) {
         constexpr int size = size_of<T>;
         const Nested entries = operand.distinct(batch);
         const Index lines = line_count(operand.first);

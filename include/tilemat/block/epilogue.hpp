@@ -24,7 +24,37 @@ TILEMAT_INLINE void store_results(const Problem& problem, const View& c, Index r
                                   arch::Site site = arch::Site()) {
     TILEMAT_UNROLL
     for (int i = 0; i < Width; ++i) old[i] = problem.result(sums[i], old[i], row, col + i);
-    store(c, row, col, old, site);
+    store_whole(c, row, col, old, site);
+}
+
+/// Leaves the sums for a vector at (`row`, `col`) of C in their slot of a split K.
+template <class T>
+TILEMAT_INLINE void store_partial(const Split<T>& split, Index slot, Index row, Index col,
+                                  const Pack<T, Split<T>::width>& sums, arch::Site site = arch::Site()) {
+    store_whole(split[slot], row - split.region.rows.begin, col - split.region.cols.begin, sums, site);
+}
+
+/// The elements of C that move as one access where it is aligned, if `length` of them are at hand.
+template <class Output>
+TILEMAT_INLINE constexpr int output_width(int length) {
+    return vector_bytes % size_of<Output> == 0 ? widest_access(length, size_of<Output>) : 1;
+}
+
+template <int Threads, class Problem, class Slab, class RowOf>
+TILEMAT_INLINE void write_partials(const Problem& problem, const TilePlace& place, const Slab& slab, int thread,
+                                   RowOf row_of) {
+    using T = typename Problem::Accumulator;
+    constexpr int width = Split<T>::width;
+    constexpr int chunks_in_row = Slab::cols / width;
+    TILEMAT_UNROLL_BY(4)
+    for (int chunk = thread; chunk < Slab::rows * chunks_in_row; chunk += Threads) {
+        arch::keep_in_step();
+        const Index row = row_of(chunk / chunks_in_row);
+        const Index col = place.col + chunk % chunks_in_row * width;
+        Pack<T, width> sums;
+        slab.template load<width>(chunk / chunks_in_row, chunk % chunks_in_row * width, sums.values);
+        if (row < problem.m() && col < problem.n()) store_partial(problem.split, place.slot, row, col, sums);
+    }
 }
 
 template <int Width, int Threads, class Problem, class Slab, class RowOf>
@@ -57,15 +87,15 @@ TILEMAT_INLINE void write_chunks(const Problem& problem, Nested entry, const Sla
     }
 }
 
-/// `Threads` threads finish a slab of sums in shared memory, whose row i belongs in row `row_of(i)` of C.
-/// `is_aligned` promises that every row of C starts and ends at a vector.
+/// `Threads` threads finish a slab of sums in shared memory, whose row i belongs in row `row_of(i)` of C, from
+/// `place.col`. `is_aligned` promises that every row of C starts and ends at a vector.
 template <int Threads, class Problem, class Slab, class RowOf>
-TILEMAT_INLINE void write_slab(const Problem& problem, Nested entry, const Slab& slab, int thread, RowOf row_of,
-                               Index first_col, bool is_aligned) {
-    constexpr int size = size_of<typename Problem::Output>;
-    constexpr int vector_width = vector_bytes % size == 0 ? widest_access(Slab::cols, size) : 1;
-    if (is_aligned) write_chunks<vector_width, Threads>(problem, entry, slab, thread, row_of, first_col);
-    else write_chunks<1, Threads>(problem, entry, slab, thread, row_of, first_col);
+TILEMAT_INLINE void write_slab(const Problem& problem, const TilePlace& place, const Slab& slab, int thread,
+                               RowOf row_of, bool is_aligned) {
+    constexpr int width = output_width<typename Problem::Output>(Slab::cols);
+    if (problem.is_split()) write_partials<Threads>(problem, place, slab, thread, row_of);
+    else if (is_aligned) write_chunks<width, Threads>(problem, place.entry, slab, thread, row_of, place.col);
+    else write_chunks<1, Threads>(problem, place.entry, slab, thread, row_of, place.col);
 }
 
 /// The sums leave through shared memory a slab at a time: slab i holds the i-th row of every thread.
@@ -130,7 +160,7 @@ public:
             arch::sync_block();
             const Index first_row = place.row + grid.rows.step_to(turn);
             const auto row_of = [&](int line) { return first_row + Shape::grid().rows.first_of(line); };
-            write_slab<grid.threads()>(problem, place.entry, slab, arch::thread_index(), row_of, place.col, is_aligned);
+            write_slab<grid.threads()>(problem, place, slab, arch::thread_index(), row_of, is_aligned);
             arch::sync_block();
         }
     }

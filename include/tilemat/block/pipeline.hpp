@@ -1,6 +1,7 @@
 // The main loop: while one stage of shared memory is multiplied, the others are being filled.
 #pragma once
 
+#include "tilemat/block/scheduler.hpp"
 #include "tilemat/block/tile_stream.hpp"
 
 namespace tilemat::detail {
@@ -17,10 +18,10 @@ class Pipeline {
     static constexpr bool has_async_copies = StreamA::is_async || StreamB::is_async;
 
 public:
-    TILEMAT_INLINE Pipeline(const Problem& problem, Nested entry, Index first_row, Index first_col)
-        : a_(problem.a[entry], problem.k, first_row),
-          b_(problem.b[entry], problem.k, first_col),
-          steps_(ceil_div<Index>(problem.k.size(), TileA::rows)) {}
+    TILEMAT_INLINE Pipeline(const Problem& problem, const TilePlace& place)
+        : a_(problem.a[place.entry], problem.k_of(place.part), place.row),
+          b_(problem.b[place.entry], problem.k_of(place.part), place.col),
+          steps_(ceil_div<Index>(problem.k_of(place.part).size(), TileA::rows)) {}
 
     /// Feeds all of K, which must not be empty, to `math`. Shared memory is free again on return.
     template <class Math>

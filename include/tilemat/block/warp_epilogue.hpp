@@ -10,8 +10,8 @@ namespace tilemat::detail {
 /// A warp has sums for 16 of x in each of `Bands` bands, and for all `Length` of y; see Patch.
 ///
 /// Results go out through the copy engine. All blocks finish a tile together, and memory cannot take so
-/// much at once, so patches wait in `SpareRegisters` and leave during the next tile. Where C is read or is
-/// not aligned, the warp instead finishes it row by row, as the other kernels do.
+/// much at once, so patches wait in `SpareRegisters` and leave during the next tile. Where the copy engine cannot reach
+/// C, the lanes store the patches. Where C is read or K is split, the warp goes row by row, as the other kernels do.
 template <class Problem, int Bands, int Length, bool Swaps, bool Interleaves, int Buffers, int SpareRegisters>
 class WarpEpilogue {
 public:
@@ -78,8 +78,7 @@ public:
             arch::sync_warp();
             const TilePlace place = place_of<Unfinished>(tile, turn);
             const auto row_of = [&](int line) { return place.row + line; };
-            write_slab<warp_size>(problem_, place.entry, shared, arch::thread_index() % warp_size, row_of, place.col,
-                                  is_aligned);
+            write_slab<warp_size>(problem_, place, shared, arch::thread_index() % warp_size, row_of, is_aligned);
             arch::sync_warp();
         }
         // None is held on this path. Saying so frees their registers for the loop above.
@@ -98,7 +97,7 @@ private:
     [[nodiscard]] TILEMAT_INLINE TilePlace place_of(const TilePlace& tile, unsigned number) const {
         const int x = first_x_ + static_cast<int>(number * AnyPatch::span / Length) * arch::warpgroup_rows;
         const int y = static_cast<int>(number * AnyPatch::span % Length);
-        return {tile.entry, tile.row + (Swaps ? y : x), tile.col + (Swaps ? x : y)};
+        return {tile.entry, tile.row + (Swaps ? y : x), tile.col + (Swaps ? x : y), tile.part, tile.slot};
     }
 
     /// A function from a sum and its place in the patch to the result. The user's is called only inside C.
@@ -121,8 +120,33 @@ private:
         arch::publish_stores();
         arch::sync_warp();
         const TilePlace place = place_of<Finished>(tile_, number);
-        if (arch::is_elected())
+        if (!c_.exists) store_by_lanes(shared, place);
+        else if (arch::is_elected())
             arch::store_box(c_.map, c_.place<RowMajor>(place.entry, place.row, place.col), shared.memory());
+    }
+
+    /// Neighbouring lanes take neighbouring elements, which is coalesced at any alignment.
+    TILEMAT_INLINE void store_by_lanes(const typename Finished::Shared& shared, const TilePlace& place) const {
+        if constexpr (has_boxes) {
+            using Shared = typename Finished::Shared;
+            constexpr int across = smaller(Shared::cols, warp_size);
+            constexpr int down = warp_size / across;
+            const auto c = problem_.c[place.entry];
+            const int lane = arch::thread_index() % warp_size;
+            const auto rows = static_cast<int>(smaller<Index>(c.rows() - place.row, Shared::rows));
+            const auto cols = static_cast<int>(smaller<Index>(c.cols() - place.col, Shared::cols));
+            TILEMAT_UNROLL_BY(4)
+            for (int row = lane / across; row < rows; row += down) {
+                TILEMAT_UNROLL
+                for (int first = 0; first < Shared::cols; first += across) {
+                    arch::keep_in_step();
+                    Pack<Output, 1> result;
+                    shared.template load<1>(row, first + lane % across, result.values);
+                    if (first + lane % across < cols)
+                        store(c, place.row + row, place.col + lane % across + first, result);
+                }
+            }
+        }
     }
 
     TILEMAT_INLINE void send_held() {

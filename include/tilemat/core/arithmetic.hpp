@@ -28,6 +28,8 @@ struct PlusTimes {
     /// The empty sum, which also pads a ragged K.
     static TILEMAT_INLINE T zero() { return T{0}; }
     static TILEMAT_INLINE T accumulate(T sum, T a, T b) { return multiply_add(a, b, sum); }
+    /// Of two sums. Only the kernels that split K need it.
+    static TILEMAT_INLINE T add(T x, T y) { return multiply_add(x, T{1}, y); }
 };
 
 /// The same operations for the transposed product, in which A and B have changed places.

@@ -17,10 +17,13 @@
 #define TILEMAT_INLINE __host__ __device__ __forceinline__
 #define TILEMAT_UNROLL _Pragma("unroll")
 #define TILEMAT_NO_UNROLL _Pragma("unroll 1")
+#define TILEMAT_PRAGMA(text) _Pragma(#text)
+#define TILEMAT_UNROLL_BY(count) TILEMAT_PRAGMA(unroll count)
 #else
 #define TILEMAT_INLINE TILEMAT_HOST_DEVICE inline
 #define TILEMAT_UNROLL
 #define TILEMAT_NO_UNROLL
+#define TILEMAT_UNROLL_BY(count)
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -61,6 +64,13 @@ TILEMAT_INLINE constexpr T round_up(T a, T multiple) {
 
 /// The largest power of two that divides `n`, up to `limit`, which is one too.
 TILEMAT_INLINE constexpr int power_of_two_in(int n, int limit) { return n == 0 ? limit : smaller(n & -n, limit); }
+
+/// The least power that takes 2 to `n` or beyond.
+TILEMAT_INLINE constexpr int log_of(Index n) {
+    int log = 0;
+    while (Index{1} << log < n) ++log;
+    return log;
+}
 
 template <class... Ts>
 struct List {};

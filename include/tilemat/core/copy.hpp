@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "tilemat/core/footprint.hpp"
+#include "tilemat/core/overlap.hpp"
 
 namespace tilemat {
 namespace detail {
@@ -59,7 +60,7 @@ void copy(const From& from, To&& to, cudaStream_t stream = nullptr) {
         const Footprint source = footprint_of(from.view());
         const Footprint target = footprint_of(to.view());
         if (source.empty() || (source.start == target.start && source.pitch == target.pitch)) return;
-        if (overlap(source, target)) {
+        if (overlap(lattice_of(from.view()), lattice_of(to.view()))) {
             fail("the source and the target of a ", from.rows(), " x ", from.cols(), " copy share elements");
         }
         const auto* from_bytes = reinterpret_cast<const char*>(from.data());

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <numeric>
 
 #include "tilemat/core/view.hpp"
 
@@ -21,10 +20,6 @@ struct Footprint {
         return !empty() && address >= start && address < end() &&
                (pitch == length || (address - start) % pitch < length);
     }
-    /// The first line that ends after `address`; it may be past the last.
-    [[nodiscard]] constexpr Index first_line_past(Index address) const {
-        return address < start + length ? 0 : (address - start - length) / pitch + 1;
-    }
     /// The largest power of two, up to a vector, at which every line starts and ends.
     [[nodiscard]] constexpr int alignment() const {
         return power_of_two_in(static_cast<int>((start | length | pitch) % vector_bytes), vector_bytes);
@@ -38,21 +33,6 @@ Footprint footprint_of(const View& x) {
     // A single line may have any leading dimension, and it means nothing.
     return {reinterpret_cast<std::intptr_t>(x.data()), line_count(x), length,
             line_count(x) > 1 ? x.ld() * size : length};
-}
-
-/// Whether any byte is in both. Exact, so interleaved blocks of one matrix do not overlap.
-constexpr bool overlap(const Footprint& x, const Footprint& y) {
-    if (x.empty() || y.empty() || x.end() <= y.start || y.end() <= x.start) return false;
-    // Where x's lines fall among y's repeats with this period, so later lines bring nothing new.
-    const Index period = y.pitch / std::gcd(x.pitch, y.pitch);
-    const Index first = x.first_line_past(y.start);
-    for (Index line = first; line < x.lines && line <= first + period; ++line) {
-        const Index begin = x.start + line * x.pitch;
-        const Index other = y.first_line_past(begin);
-        if (other >= y.lines) return false;
-        if (y.start + other * y.pitch < begin + x.length) return true;
-    }
-    return false;
 }
 
 /// Throws unless the view's elements can be read or written at all.

@@ -13,6 +13,16 @@ namespace tilemat {
 /// The kinds of code that can compute a product.
 enum class Engine : std::uint8_t { reference, naive, cuda_cores, warp_mma, warpgroup_mma };
 
+/// How the work is dealt out. `thin` and `tiny` run on CUDA cores, take their sizes at run time, and have no `Tile`.
+enum class Strategy : std::uint8_t {
+    /// A block for each tile of C.
+    tiled,
+    /// The same for products that wait for memory: a block's threads share out K as well.
+    thin,
+    /// A block for many whole matrices of a batch.
+    tiny
+};
+
 namespace detail {
 constexpr const char* name_of(Engine engine) {
     switch (engine) {
@@ -40,6 +50,8 @@ struct TileShape {
     int padding_b = 0;
     int cluster_m = 0;
     int cluster_n = 0;
+    /// Of a split K.
+    int parts = 0;
 
     friend bool operator==(const TileShape&, const TileShape&) = default;
 };
@@ -47,8 +59,8 @@ struct TileShape {
 namespace detail {
 /// The same tile for the transposed product.
 constexpr TileShape mirrored(const TileShape& tile) {
-    return {tile.n,      tile.m,         tile.k,         tile.thread_n,  tile.thread_m,
-            tile.stages, tile.padding_b, tile.padding_a, tile.cluster_n, tile.cluster_m};
+    return {tile.n,         tile.m,         tile.k,         tile.thread_n,  tile.thread_m, tile.stages,
+            tile.padding_b, tile.padding_a, tile.cluster_n, tile.cluster_m, tile.parts};
 }
 }  // namespace detail
 
@@ -59,6 +71,7 @@ inline std::ostream& operator<<(std::ostream& out, const TileShape& tile) {
     if (tile.stages != 0) out << ", Stages<" << tile.stages << '>';
     if (tile.thread_m != 0) out << ", Padding<" << tile.padding_a << ", " << tile.padding_b << '>';
     if (tile.cluster_m * tile.cluster_n > 1) out << ", Cluster<" << tile.cluster_m << ", " << tile.cluster_n << '>';
+    if (tile.parts > 1) out << ", SplitK<" << tile.parts << '>';
     return out << '>';
 }
 
@@ -73,11 +86,26 @@ struct Plan {
     std::size_t scratch_bytes = 0;
     /// Why this kernel, and why not a faster one.
     std::vector<std::string> reasons;
+    Strategy strategy = Strategy::tiled;
 };
+
+namespace detail {
+inline void print_tile(std::ostream& out, Strategy strategy, const TileShape& tile) {
+    if (strategy == Strategy::tiled) {
+        out << tile;
+        return;
+    }
+    out << (strategy == Strategy::thin ? "thin, " : "tiny, ") << tile.m << " x " << tile.n << " x " << tile.k;
+    if (tile.parts > 1) out << ", K in " << tile.parts << " parts";
+}
+}  // namespace detail
 
 inline std::ostream& operator<<(std::ostream& out, const Plan& plan) {
     out << "engine:  " << plan.engine << '\n';
-    if (plan.tile.k != 0) out << "tile:    " << plan.tile << '\n';
+    if (plan.tile.k != 0) {
+        detail::print_tile(out << "tile:    ", plan.strategy, plan.tile);
+        out << '\n';
+    }
     if (plan.engine != Engine::reference) {
         out << "launch:  " << plan.blocks << " blocks of " << plan.threads_per_block << " threads, "
             << plan.shared_bytes << " bytes of shared memory each\n";

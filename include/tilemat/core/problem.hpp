@@ -2,15 +2,9 @@
 #pragma once
 
 #include "tilemat/core/arithmetic.hpp"
-#include "tilemat/core/view.hpp"
+#include "tilemat/core/batch.hpp"
 
 namespace tilemat::detail {
-
-/// Batches nest once, as batch and head do. This is a count, a position or a stride at both levels.
-struct Nested {
-    Index outer;
-    Index inner;
-};
 
 /// A run of rows, of columns, or of values of k.
 struct Range {
@@ -36,6 +30,8 @@ struct Operand {
         return {stride.outer == 0 ? 1 : batch.outer, stride.inner == 0 ? 1 : batch.inner};
     }
 
+    [[nodiscard]] Operand<const T, Layout> read_only() const { return {first, stride}; }
+
     [[nodiscard]] Operand rows(Range range) const {
         return {first.block(range.begin, 0, range.size(), first.cols()), stride};
     }
@@ -45,6 +41,25 @@ struct Operand {
 struct Region {
     Range rows;
     Range cols;
+};
+
+/// K cut into parts, whose sums over a region of C wait in scratch memory.
+template <class T>
+struct Split {
+    /// The sums that move as one access.
+    static constexpr int width = vector_bytes / size_of<T>;
+
+    int parts = 1;
+    /// Of each part but the last, which may be shorter.
+    Index depth = INT64_MAX / 2;
+    Region region = {};
+    T* sums = nullptr;
+
+    /// Slots run over the entries of a batch, and then over the parts. Rows are padded to a vector.
+    [[nodiscard]] TILEMAT_INLINE MatrixView<T> operator[](Index slot) const {
+        const Index pitch = round_up<Index>(region.cols.size(), width);
+        return {Unchecked{}, sums + slot * region.rows.size() * pitch, region.rows.size(), pitch, pitch};
+    }
 };
 
 /// The epilogue of a plain product.
@@ -75,6 +90,14 @@ struct Problem {
     Range k;
     Scaling<Accumulator> scaling;
     Epilogue epilogue;
+    /// With more than one part, the tiled kernels leave C to `FinishKernel`.
+    Split<Accumulator> split = {};
+
+    [[nodiscard]] TILEMAT_INLINE bool is_split() const { return split.parts > 1; }
+    [[nodiscard]] TILEMAT_INLINE Range k_of(int part) const {
+        const Index begin = k.begin + part * split.depth;
+        return {begin, begin + smaller(split.depth, k.end - begin)};
+    }
 
     [[nodiscard]] TILEMAT_INLINE Index m() const { return c.first.rows(); }
     [[nodiscard]] TILEMAT_INLINE Index n() const { return c.first.cols(); }
@@ -100,7 +123,8 @@ struct Problem {
 
     /// Whether scaling is over after `early`, so that `plain_result` will do.
     [[nodiscard]] TILEMAT_INLINE bool is_plain() const {
-        return !scaling.reads_output() && (!std::is_integral_v<Accumulator> || scaling.alpha == Accumulator{1});
+        return !is_split() && !scaling.reads_output() &&
+               (!std::is_integral_v<Accumulator> || scaling.alpha == Accumulator{1});
     }
 
     [[nodiscard]] TILEMAT_INLINE Output plain_result(Accumulator sum, [[maybe_unused]] Index row,

@@ -30,6 +30,11 @@ struct ThreadTile {};
 template <int M, int N>
 struct Cluster {};
 
+/// K is cut into up to `Parts` parts, each with blocks of its own, and a second kernel adds them in a fixed order.
+/// That needs scratch memory; with too little, K stays whole.
+template <int Parts>
+struct SplitK {};
+
 namespace detail {
 
 /// A tweak that was left out.
@@ -47,6 +52,7 @@ struct TileSpec {
     int padding_b = unset;
     int cluster_m = unset;
     int cluster_n = unset;
+    int parts = unset;
     bool has_unknown_tweak = false;
     bool has_repeated_tweak = false;
 
@@ -68,6 +74,10 @@ struct TileSpec {
     constexpr void apply(Cluster<M, N>* /*tweak*/) {
         set(cluster_m, M);
         set(cluster_n, N);
+    }
+    template <int Parts>
+    constexpr void apply(SplitK<Parts>* /*tweak*/) {
+        set(parts, Parts);
     }
     constexpr void apply(const void* /*tweak*/) { has_unknown_tweak = true; }
 

@@ -8,6 +8,8 @@
 #include "tilemat/dispatch/tile_model.hpp"
 #include "tilemat/kernels/cuda_cores.hpp"
 #include "tilemat/kernels/naive.hpp"
+#include "tilemat/kernels/thin.hpp"
+#include "tilemat/kernels/tiny.hpp"
 #include "tilemat/kernels/warp_mma.hpp"
 #include "tilemat/kernels/warpgroup_mma.hpp"
 
@@ -17,6 +19,13 @@ namespace tilemat::detail {
 template <class... Kernels>
 struct Shortlist {
     std::array<Candidate, sizeof...(Kernels)> candidates;
+
+    [[nodiscard]] static constexpr bool has_tensor_cores() { return ((Kernels::info.capability > 0) || ...); }
+    [[nodiscard]] constexpr bool may_split() const {
+        bool found = false;
+        for (const Candidate& candidate : candidates) found = found || candidate.parts != 1;
+        return found;
+    }
 
     /// Calls `action.operator()<Kernel>()` for the kernel at `index`.
     template <class Action>
@@ -120,6 +129,21 @@ constexpr auto tuned_for_engines() {
     }
 }
 
+/// The kernels that take their sizes at run time. The thin one comes last, since it can run anything.
+template <class Problem, bool Warps, bool Cores>
+constexpr auto untiled() {
+    if constexpr (!Cores) {
+        return Shortlist<>{};
+    } else {
+        auto thin = only<ThinKernel<Problem>>(25);
+        thin.candidates[0].parts = any_parts;
+        constexpr auto tiny = only<TinyKernel<Problem, false>>(20);
+        if constexpr (Warps && sizeof(typename Problem::Input) == 2)
+            return only<TinyKernel<Problem, true>>(20) + superseded<arch::mma_capability>(tiny) + thin;
+        else return tiny + thin;
+    }
+}
+
 /// A user's Tile describes their C, so it is mirrored along with the product. The tunings are not.
 template <class Chosen, class Problem, bool IsMirrored>
 constexpr auto shortlist() {
@@ -140,7 +164,9 @@ constexpr auto shortlist() {
         for (std::size_t i = 0; i < list.candidates.size(); ++i) list.candidates[i] = modelled.all()[i];
         return list;
     } else {
-        return tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();
+        auto tiled = tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();
+        for (Candidate& candidate : tiled.candidates) candidate.parts = any_parts;
+        return tiled + untiled<Problem, warp_mma, cuda_cores>();
     }
 }
 
@@ -151,7 +177,7 @@ template <class Chosen>
 constexpr const char* reason_for_shortlist() {
     if (Chosen::template has<Naive>) return "Naive was asked for";
     if (Chosen::has_tile) return "this tile was asked for";
-    return "of the library's tiles, this is the fastest by estimate";
+    return "of the library's kernels, this is the fastest by estimate";
 }
 
 }  // namespace tilemat::detail

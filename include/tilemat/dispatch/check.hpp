@@ -3,6 +3,7 @@
 
 #include "tilemat/core/footprint.hpp"
 #include "tilemat/core/options.hpp"
+#include "tilemat/core/overlap.hpp"
 
 namespace tilemat::detail {
 
@@ -14,9 +15,22 @@ void check_inner_sizes(const A& a, const B& b) {
     }
 }
 
+template <class X>
+std::string describe_counts(const X& x) {
+    if (depth_of<X> == 0) return "one matrix";
+    return join("a batch of ", depth_of<X> == 2 ? join(counts_of(x).outer, " x ") : "", counts_of(x).inner);
+}
+
+/// An input that is no batch serves every entry.
+template <class Input, class Output>
+void check_counts(const Input& input, const char* name, const Output& c) {
+    if (depth_of<Input> > 0 && counts_of(input) != counts_of(c))
+        fail(name, " is ", describe_counts(input), ", but C is ", describe_counts(c));
+}
+
 template <class Input, class Output>
 void check_apart(const Input& input, const char* name, const Output& c) {
-    if (overlap(footprint_of(input), footprint_of(c))) {
+    if (overlap(lattice_of(input), lattice_of(c))) {
         fail("C (", c.rows(), " x ", c.cols(), ") shares elements with ", name, " (", input.rows(), " x ", input.cols(),
              "); multiply into another matrix");
     }
@@ -25,8 +39,7 @@ void check_apart(const Input& input, const char* name, const Output& c) {
 template <class View>
 void check_apart(const Scratch& scratch, const View& x, const char* name) {
     const auto bytes = static_cast<Index>(smaller<std::size_t>(scratch.bytes, INT64_MAX / 2));
-    if (scratch.data != nullptr &&
-        overlap(footprint_of(x), {reinterpret_cast<std::intptr_t>(scratch.data), 1, bytes, bytes})) {
+    if (scratch.data != nullptr && overlap(lattice_of(x), {reinterpret_cast<std::intptr_t>(scratch.data), bytes})) {
         fail("the ", scratch.bytes, " bytes of scratch memory share elements with ", name);
     }
 }
@@ -40,7 +53,14 @@ void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
     }
     if (!is_number<ValueOf<C>> && T{options.beta} != T{0})
         fail("beta must be 0 when the elements of C are not numbers");
-    if (is_empty(c)) return;
+    check_counts(a, "A", c);
+    check_counts(b, "B", c);
+    if (span_of(c) == 0) return;
+    if (overlaps_itself(lattice_of(c))) {
+        fail("the entries of C share elements: it is ", describe_counts(c), ", each ", c.rows(), " x ", c.cols(),
+             " with a leading dimension of ", c.ld(), ", at a stride of ",
+             depth_of<C> == 2 ? join(strides_of(c).outer, " and ") : "", strides_of(c).inner);
+    }
     if (T{options.alpha} != T{0}) {
         check_pointer(a, "A");
         check_pointer(b, "B");

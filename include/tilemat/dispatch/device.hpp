@@ -16,6 +16,8 @@ struct DeviceInfo {
     /// The program was found to be built without the instructions of this capability and later ones.
     int binary_lacks = INT32_MAX;
 
+    bool operator==(const DeviceInfo&) const = default;
+
     /// The latest capability whose kernels can run, as far as is known. Hopper's run on no other GPU.
     [[nodiscard]] constexpr int best_capability() const {
         return smaller(capability == 90 ? 90 : smaller(capability, 89), binary_lacks - 1);

@@ -6,6 +6,7 @@
 #include "tilemat/dispatch/explanation.hpp"
 #include "tilemat/dispatch/launch.hpp"
 #include "tilemat/dispatch/normalise.hpp"
+#include "tilemat/dispatch/plan_cache.hpp"
 #include "tilemat/dispatch/reference.hpp"
 #include "tilemat/dispatch/signature.hpp"
 
@@ -35,7 +36,7 @@ template <class Executor, class A, class B, class C, class Function>
 auto checked_problem(const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
     using T = AccumulatorOf<ValueOf<A>>;
     check_call(a, b, c, options);
-    return normalise<Executor::template Epilogue, PlusTimes<T>>(read_only(a), read_only(b), c, options, function);
+    return normalise<Executor::template Epilogue, PlusTimes<T>>(a, b, c, options, function);
 }
 
 /// Plans with the kernels that this program really has, and notes in `list` and `device` which are missing.
@@ -43,7 +44,7 @@ auto checked_problem(const A& a, const B& b, const C& c, const OptionsFor<A>& op
 template <class Executor, class List>
 Schedule plan_with_built_kernels(const Executor& executor, List& list, const Workload& work, DeviceInfo& device) {
     for (;;) {
-        const Schedule schedule = Planner(list.candidates, work, device).schedule();
+        const Schedule schedule = PlanCache::schedule(list.candidates, work, device);
         bool are_built = true;
         for (const Launch& next : schedule.launches()) {
             list.visit(next.candidate, [&]<class Kernel>() {
@@ -60,7 +61,7 @@ Schedule plan_with_built_kernels(const Executor& executor, List& list, const Wor
 
 template <class Chosen, bool IsMirrored, class Executor, class Problem>
 void solve(const Executor& executor, const Problem& problem, [[maybe_unused]] const Scratch& lent = {}) {
-    if (is_empty(problem.c.first)) return;
+    if (is_empty(problem.c.first) || problem.batch.product() == 0) return;
     if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
         reference_multiply(problem);
     } else {
@@ -69,17 +70,14 @@ void solve(const Executor& executor, const Problem& problem, [[maybe_unused]] co
         Workload work = workload_of(problem, lent, IsMirrored);
         Schedule schedule = plan_with_built_kernels(executor, list, work, device);
 
-        const Index needed = scratch_bytes_for(list.candidates[schedule.launches().front().candidate].kernel, work);
-        const auto borrowed = executor.borrow(lent.data == nullptr ? needed : 0);
+        const auto borrowed = executor.borrow(lent.data == nullptr ? schedule.scratch_bytes : 0);
         void* scratch = lent.data == nullptr ? borrowed.data() : aligned(lent).data;
-        if (needed > 0 && scratch == nullptr) {
+        if (schedule.scratch_bytes > 0 && scratch == nullptr) {
             work.scratch_limit = 0;
             schedule = plan_with_built_kernels(executor, list, work, device);
         }
-        for (const Launch& next : schedule.launches()) {
-            list.visit(next.candidate,
-                       [&]<class Kernel>() { launch<Kernel>(executor, device, problem, next.region, scratch); });
-        }
+        Launcher(executor, device, work, scratch)
+            .template run<decltype(list), shortlist_for<Chosen, Problem, IsMirrored>.may_split()>(schedule, problem);
     }
 }
 
@@ -104,7 +102,13 @@ Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, co
         DeviceInfo device = executor.device();
         const Workload work = workload_of(problem, options.scratch, is_mirrored);
         const Schedule schedule = plan_with_built_kernels(executor, list, work, device);
-        return Explanation(list.candidates, work, device, schedule).plan(reason_for_shortlist<Chosen>());
+        Plan plan = Explanation(list.candidates, work, device, schedule).plan(reason_for_shortlist<Chosen>());
+        list.visit(schedule.launches().front().candidate, [&]<class Kernel>() {
+            if constexpr (Kernel::info.strategy == Strategy::tiny) {
+                if (plan.blocks > 0) plan.blocks = typename Kernel::Params(problem, device.multiprocessors).blocks();
+            }
+        });
+        return plan;
     }
 }
 

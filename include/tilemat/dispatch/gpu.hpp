@@ -89,10 +89,7 @@ public:
         if constexpr (Kernel::info.capability == 0 && !Kernel::info.may_be_superseded()) {
             return true;
         } else {
-            cudaFuncAttributes attributes{};
-            check_cuda(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&kernel_entry<Kernel>)),
-                       "querying a kernel");
-            return attributes.maxThreadsPerBlock >= Kernel::info.threads;
+            return attributes_of<Kernel>().maxThreadsPerBlock >= Kernel::info.threads;
         }
     }
 
@@ -108,14 +105,16 @@ public:
             check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
                        "preparing a kernel with ", shared_bytes, " bytes of shared memory");
         }
-        // Hopper's kernels set themselves up while the stream's previous kernel ends.
         cudaLaunchAttribute attributes[2] = {};
-        attributes[0].id = cudaLaunchAttributeProgrammaticStreamSerialization;
-        attributes[0].val.programmaticStreamSerializationAllowed = 1;
-        attributes[1].id = cudaLaunchAttributeClusterDimension;
-        attributes[1].val.clusterDim = {Kernel::info.cluster_blocks(), 1, 1};
-        constexpr unsigned count =
-            Kernel::info.capability != arch::hopper_capability ? 0 : smaller(Kernel::info.cluster_blocks(), 2);
+        unsigned count = 0;
+        if (may_start_early<Kernel>()) {
+            attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+            attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+        }
+        if constexpr (Kernel::info.cluster_blocks() > 1) {
+            attributes[count].id = cudaLaunchAttributeClusterDimension;
+            attributes[count++].val.clusterDim = {Kernel::info.cluster_blocks(), 1, 1};
+        }
         const cudaLaunchConfig_t config{
             dim3(static_cast<unsigned>(blocks)), dim3(Kernel::info.threads), shared_bytes, stream_, attributes, count};
         void* arguments[] = {const_cast<typename Kernel::Params*>(&params)};
@@ -124,6 +123,21 @@ public:
 
 private:
     static constexpr int shared_bytes_without_asking = 48 * 1024;
+
+    template <class Kernel>
+    static cudaFuncAttributes attributes_of() {
+        cudaFuncAttributes attributes{};
+        check_cuda(cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(&kernel_entry<Kernel>)),
+                   "querying a kernel");
+        return attributes;
+    }
+
+    /// Only code for sm_90 or later can wait for the stream's previous kernel, whatever GPU runs it.
+    template <class Kernel>
+    static bool may_start_early() {
+        return Kernel::info.starts_early && (Kernel::info.capability == arch::hopper_capability ||
+                                             attributes_of<Kernel>().ptxVersion >= arch::hopper_capability);
+    }
 
     cudaStream_t stream_;
 };

@@ -1,7 +1,10 @@
-// The last step of a call: launch a kernel on a region of C, through an executor.
+// The last step of a call: launch a schedule's kernels through an executor.
 #pragma once
 
-#include "tilemat/dispatch/workload.hpp"
+#include "tilemat/dispatch/device.hpp"
+#include "tilemat/dispatch/schedule.hpp"
+#include "tilemat/kernels/align.hpp"
+#include "tilemat/kernels/finish.hpp"
 #include "tilemat/kernels/repack.hpp"
 #include "tilemat/kernels/warpgroup_mma.hpp"
 
@@ -17,46 +20,134 @@ struct MainOf<AfterRepacking<Kernel>> {
     using type = Kernel;
 };
 
-/// One block a tile, in as many grids as that takes.
-template <class Kernel, class Executor>
-void launch_tiles(const Executor& executor, const DeviceInfo& device, typename Kernel::Params params) {
-    for (const Index count = params.tiles.count(); params.first_tile < count; params.first_tile += device.most_blocks) {
-        executor.template launch<Kernel>(params, smaller(count - params.first_tile, device.most_blocks));
-    }
+/// The strides of a dense copy of an operand's distinct entries, each of so many `elements`.
+template <class T, class Layout>
+Nested dense_strides(const Operand<T, Layout>& operand, Nested batch, Index elements) {
+    return {operand.stride.outer == 0 ? 0 : operand.distinct(batch).inner * elements,
+            operand.stride.inner == 0 ? 0 : elements};
 }
 
-/// Copies the part of B that is summed over to `scratch`, and returns the problem that reads it there.
-template <class Executor, class Problem>
-WithRepackedB<Problem> repack(const Executor& executor, const DeviceInfo& device, const Problem& problem,
-                              void* scratch) {
-    using Input = typename Problem::Input;
-    using Word = std::conditional_t<sizeof(Input) == 1, std::uint8_t, std::uint32_t>;
-    const auto b = problem.b.rows(problem.k);
-    const Index k = problem.k.size();
-    const Index n = problem.n();
-    const Index pitch = repacked_pitch(problem);
-    const Nested entries = b.distinct(problem.batch);
-    const Nested stride{b.stride.outer == 0 ? 0 : entries.inner * n * pitch, b.stride.inner == 0 ? 0 : n * pitch};
-    launch_tiles<RepackKernel<Word>>(
-        executor, device,
-        {.from = {{Unchecked{}, reinterpret_cast<const Word*>(b.first.data()), k, n, b.first.ld()}, b.stride},
-         .to = {{Unchecked{}, static_cast<Word*>(scratch), pitch, n, pitch}, stride},
-         .tiles = {{{0, k}, {0, n}}, entries}});
-    const Operand<const Input, ColMajor> copy{{Unchecked{}, static_cast<const Input*>(scratch), k, n, pitch}, stride};
-    return {problem.a.rows(problem.k), copy, problem.c, problem.batch, {0, k}, problem.scaling, problem.epilogue};
-}
+template <class Executor>
+class Launcher {
+public:
+    Launcher(const Executor& executor, const DeviceInfo& device, const Workload& work, void* scratch)
+        : executor_(executor), device_(device), work_(work), scratch_(static_cast<std::byte*>(scratch)) {}
 
-template <class Kernel, class Executor, class Problem>
-void launch(const Executor& executor, const DeviceInfo& device, const Problem& problem, const Region& region,
-            [[maybe_unused]] void* scratch) {
-    if constexpr (Kernel::info.repacks_b) {
-        launch<typename Kernel::Main>(executor, device, repack(executor, device, problem, scratch), region, nullptr);
-    } else if constexpr (Kernel::info.engine == Engine::warpgroup_mma) {
-        const typename Kernel::Params params(problem, region, device.multiprocessors, executor);
-        executor.template launch<Kernel>(params, params.blocks());
-    } else {
-        launch_tiles<Kernel>(executor, device, {problem, region});
+    /// `List` is the Shortlist that was planned with. The kernels round it are compiled only where it can need them.
+    template <class List, bool MaySplit, class Problem>
+    void run(const Schedule& schedule, Problem problem) {
+        if constexpr (List::has_tensor_cores()) {
+            if (schedule.aligning.a || schedule.aligning.b) align(schedule.aligning, problem);
+        }
+        for (const Launch& launch : schedule.launches()) {
+            List::visit(launch.candidate, [&]<class Kernel>() { this->template start<Kernel>(problem, launch); });
+            if constexpr (MaySplit) {
+                if (launch.parts() > 1) finish(problem, launch);
+            }
+        }
     }
-}
+
+private:
+    /// In as many grids as that takes.
+    template <class Kernel>
+    void launch_blocks(typename Kernel::Params params) const {
+        for (const Index count = params.blocks(); params.first_tile < count; params.first_tile += device_.most_blocks) {
+            executor_.template launch<Kernel>(params, smaller(count - params.first_tile, device_.most_blocks));
+        }
+    }
+
+    template <class T>
+    Split<T> split_of(const Launch& launch) const {
+        return {launch.parts(), launch.depth, launch.region, reinterpret_cast<T*>(scratch_)};
+    }
+
+    template <class Kernel, class Problem>
+    void start(Problem problem, const Launch& launch) {
+        if constexpr (!std::is_same_v<typename MainOf<Kernel>::type, Kernel>) {
+            start<typename Kernel::Main>(repack(problem), launch);
+        } else {
+            if (launch.parts() > 1) {
+                problem.split = split_of<typename Problem::Accumulator>(launch);
+                problem.scaling = {1, 0};
+            }
+            if constexpr (Kernel::info.engine == Engine::warpgroup_mma) {
+                const typename Kernel::Params params(problem, launch.region, device_.multiprocessors, executor_);
+                executor_.template launch<Kernel>(params, params.blocks());
+            } else if constexpr (Kernel::info.strategy == Strategy::thin) {
+                launch_blocks<Kernel>({problem, launch.region, launch.tile});
+            } else if constexpr (Kernel::info.strategy == Strategy::tiny) {
+                launch_blocks<Kernel>({problem, device_.multiprocessors});
+            } else {
+                launch_blocks<Kernel>({problem, launch.region});
+            }
+        }
+    }
+
+    template <class Problem>
+    void finish(const Problem& problem, const Launch& launch) const {
+        using Kernel = FinishKernel<WithoutInputs<Problem>>;
+        launch_blocks<Kernel>(typename Kernel::Params({{},
+                                                       {},
+                                                       problem.c,
+                                                       problem.batch,
+                                                       {},
+                                                       problem.scaling,
+                                                       problem.epilogue,
+                                                       split_of<typename Problem::Accumulator>(launch)}));
+    }
+
+    /// Copies the part of B that is summed over, and returns the problem that reads it there.
+    template <class Problem>
+    WithRepackedB<Problem> repack(const Problem& problem) {
+        using Input = typename Problem::Input;
+        using Word = BitsOf<Input>;
+        const auto b = problem.b.rows(problem.k);
+        const Index k = problem.k.size();
+        const Index n = problem.n();
+        const PaddedCopy shape = repacked_b(work_);
+        const Nested stride = dense_strides(b, problem.batch, n * shape.pitch);
+        auto* target = reinterpret_cast<Word*>(take(shape.bytes));
+        launch_blocks<RepackKernel<Word>>({.from = {lines_of(b.first), b.stride},
+                                           .to = {{Unchecked{}, target, shape.pitch, n, shape.pitch}, stride},
+                                           .tiles = {{{0, k}, {0, n}}, b.distinct(problem.batch)}});
+        const Operand<const Input, ColMajor> copy{
+            {Unchecked{}, reinterpret_cast<const Input*>(target), k, n, shape.pitch}, stride};
+        return {problem.a.rows(problem.k), copy, problem.c, problem.batch, {0, k}, problem.scaling, problem.epilogue};
+    }
+
+    /// Copies the inputs that `aligning` names, and makes the problem read them there.
+    template <class Problem>
+    void align(const Aligning& aligning, Problem& problem) {
+        using Kernel = AlignKernel<BitsOf<typename Problem::Input>>;
+        const Workload before = std::exchange(work_, aligning.applied_to(work_));
+        const auto job_a = redirect<Kernel>(problem.a, problem, Aligning::copy_of_a(before), aligning.a, aligning.pads);
+        const auto job_b = redirect<Kernel>(problem.b, problem, Aligning::copy_of_b(before), aligning.b, aligning.pads);
+        launch_blocks<Kernel>({{job_a, job_b}});
+        problem.k = {0, work_.k};
+    }
+
+    template <class Kernel, class T, class Layout, class Problem>
+    typename Kernel::Job redirect(Operand<const T, Layout>& input, const Problem& problem, const PaddedCopy& shape,
+                                  bool is_copied, bool pads) {
+        input = input.rows(problem.k);
+        auto* target = reinterpret_cast<BitsOf<T>*>(take(is_copied ? shape.bytes : 0));
+        const typename Kernel::Job job({lines_of(input.first), input.stride}, target,
+                                       is_copied ? input.distinct(problem.batch) : Nested{0, 0}, shape.lines,
+                                       shape.pitch);
+        if (is_copied) {
+            const Index cols = pads && is_row_major<Layout> ? shape.pitch : input.first.cols();
+            input = {{Unchecked{}, reinterpret_cast<const T*>(target), work_.k, cols, shape.pitch},
+                     dense_strides(input, problem.batch, shape.lines * shape.pitch)};
+        }
+        return job;
+    }
+
+    std::byte* take(Index bytes) { return std::exchange(scratch_, scratch_ + bytes); }
+
+    const Executor& executor_;
+    DeviceInfo device_;
+    Workload work_;
+    std::byte* scratch_;  // what is left of it
+};
 
 }  // namespace tilemat::detail

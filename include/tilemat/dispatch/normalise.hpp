@@ -52,9 +52,11 @@ auto insist_on_host_epilogue() {
     }
 }
 
-template <class T, class Layout, class Space>
-Operand<T, Layout> operand(const MatrixView<T, Layout, Space>& x) {
-    return {{Unchecked{}, x.data(), x.rows(), x.cols(), x.ld()}};
+template <class X>
+Operand<std::remove_pointer_t<decltype(std::declval<X>().data())>, LayoutOf<X>> operand(const X& x) {
+    const auto [outer, inner] = counts_of(x);
+    return {{Unchecked{}, x.data(), x.rows(), x.cols(), x.ld()},
+            {outer > 1 ? strides_of(x).outer : 0, inner > 1 ? strides_of(x).inner : 0}};
 }
 
 /// A column-major C is the row-major transpose of itself, and Cᵀ = Bᵀ·Aᵀ. So kernels know only a
@@ -74,7 +76,13 @@ auto normalise(const A& a, const B& b, const C& c, const Options<typename Operat
     const Epilogue epilogue{function};
     const auto make = [&](const auto& left, const auto& right, const auto& output) {
         return Problem<ValueOf<A>, LayoutOf<decltype(left)>, LayoutOf<decltype(right)>, ValueOf<C>, Pair, Epilogue>{
-            operand(left), operand(right), operand(output), {1, 1}, k, {alpha, options.beta}, epilogue};
+            operand(left).read_only(),
+            operand(right).read_only(),
+            operand(output),
+            counts_of(c),
+            k,
+            {alpha, options.beta},
+            epilogue};
     };
     if constexpr (swaps) return make(b, transposed(a), transposed(c));
     else return make(transposed(a), b, c);

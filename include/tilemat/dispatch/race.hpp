@@ -22,7 +22,9 @@ struct Timing {
 
 inline std::ostream& operator<<(std::ostream& out, const Timing& timing) {
     if (!timing.error.empty()) return out << "skipped: " << timing.error;
-    return out << timing.microseconds << " us, " << timing.plan.engine << ' ' << timing.plan.tile;
+    detail::print_tile(out << timing.microseconds << " us, " << timing.plan.engine << ' ', timing.plan.strategy,
+                       timing.plan.tile);
+    return out;
 }
 
 namespace detail {

@@ -1,32 +1,44 @@
-// A copy of C for trial runs to write.
+// What trial runs write in place of C.
 #pragma once
 
-#include "tilemat/core/copy.hpp"
+#include "tilemat/core/batch.hpp"
 #include "tilemat/core/owning_matrix.hpp"
 
 namespace tilemat::detail {
 
-/// Its lines are aligned as the original's are, so it gets the same kernels and the same sectors.
-template <class T, class Layout, class Space>
+/// Zeros in the shape of a view or a batch. Its lines are aligned as the original's are, so it gets the same kernels
+/// and the same sectors.
+template <class Original>
 class StandIn {
+    using T = ValueOf<Original>;
+    using View = MatrixView<T, LayoutOf<Original>, SpaceOf<Original>>;
+    static constexpr int depth = depth_of<Original>;
     static constexpr Index period = 256;
 
 public:
-    StandIn(const MatrixView<const T, Layout, Space>& original, cudaStream_t stream) {
-        const Index length = line_length(original);
-        const Index ld = line_count(original) > 1 ? length + (original.ld() - length) % period : length;
-        memory_ = Matrix<char, RowMajor, Space>(Uninitialized{}, 1, line_count(original) * ld * size_of<T> + period);
-        const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-        char* start = memory_.data() + (address(original.data()) - address(memory_.data())) % period;
-        view_ = {reinterpret_cast<T*>(start), original.rows(), original.cols(), ld};
-        tilemat::copy(original, view_, stream);
+    explicit StandIn(const Original& original) : original_(original), ld_(original.ld()) {
+        if (depth == 0 && line_count(original) > 1) ld_ -= (ld_ - line_length(original)) / period * period;
+        memory_ = Matrix<char, RowMajor, SpaceOf<Original>>(1, span_of(at(nullptr)) * size_of<T> + period);
     }
 
-    [[nodiscard]] MatrixView<T, Layout, Space> view() { return view_; }
+    [[nodiscard]] auto view() {
+        const auto address = [](const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
+        return at(
+            reinterpret_cast<T*>(memory_.data() + (address(original_.data()) - address(memory_.data())) % period));
+    }
 
 private:
-    Matrix<char, RowMajor, Space> memory_;
-    MatrixView<T, Layout, Space> view_;
+    [[nodiscard]] auto at(T* data) const {
+        const View first(Unchecked{}, data, original_.rows(), original_.cols(), ld_);
+        if constexpr (depth == 0) return first;
+        else
+            return BatchedView<T, LayoutOf<View>, SpaceOf<View>, depth>(Unchecked{}, first, counts_of(original_),
+                                                                        strides_of(original_));
+    }
+
+    Original original_;
+    Index ld_;
+    Matrix<char, RowMajor, SpaceOf<Original>> memory_;
 };
 
 }  // namespace tilemat::detail

@@ -43,7 +43,8 @@ constexpr TileInfo info_of(std::tuple<Layouts...> /*layouts*/, std::tuple<Others
         const TileSpec tile = is_row_major<LayoutC> ? spec_of(TileType{}) : spec_of(TileType{}).mirrored();
         const TileFault fault = fault_of(tile, input, Chosen::template engines<Input>);
         if (fault != TileFault::none) return {.reason = rule_broken_by(fault)};
-        const KernelInfo kernel = TileCandidates(tile, input, Chosen::template engines<Input>).all().front().kernel;
+        KernelInfo kernel = TileCandidates(tile, input, Chosen::template engines<Input>).all().front().kernel;
+        if (tile.parts > 1) kernel.tile.parts = tile.parts;
         return {true,           {},
                 kernel.engine,  is_row_major<LayoutC> ? kernel.tile : mirrored(kernel.tile),
                 kernel.threads, static_cast<std::size_t>(kernel.shared_bytes)};

@@ -53,7 +53,8 @@ constexpr double modelled_speed(const WarpgroupMmaDesign& design) {
 /// The kernels that a user's tile stands for, from the fastest engine down. The tile must have no fault.
 class TileCandidates {
 public:
-    constexpr TileCandidates(const TileSpec& tile, const InputKind& input, const Engines& allowed) {
+    constexpr TileCandidates(const TileSpec& tile, const InputKind& input, const Engines& allowed)
+        : parts_(larger(tile.parts, 1)) {
         if (const WarpgroupMmaDesign design{tile, input}; allowed.warpgroups && design.fault() == TileFault::none) {
             add(design.info(), modelled_speed(design));
         }
@@ -73,10 +74,11 @@ public:
     [[nodiscard]] constexpr std::span<const Candidate> all() const { return {candidates_.data(), count_}; }
 
 private:
-    constexpr void add(const KernelInfo& kernel, double speed) { candidates_.at(count_++) = {kernel, speed}; }
+    constexpr void add(const KernelInfo& kernel, double speed) { candidates_.at(count_++) = {kernel, speed, parts_}; }
 
     std::array<Candidate, 5> candidates_{};
     std::size_t count_ = 0;
+    int parts_;
 };
 
 }  // namespace tilemat::detail

@@ -31,9 +31,10 @@ constexpr InputKind normalised_kind() {
 
 // A macro, because static_assert takes only a literal.
 #define TILEMAT_TILE_RULES(RULE)                                                                                       \
-    RULE(tweaks, "a Tile's tweaks are Stages, Padding, ThreadTile and Cluster, each at most once")                     \
+    RULE(tweaks, "a Tile's tweaks are Stages, Padding, ThreadTile, Cluster and SplitK, each at most once")             \
     RULE(sides, "a Tile's M and N must be positive multiples of 16, and its K of 8")                                   \
     RULE(stages, "a Tile needs at least Stages<1>")                                                                    \
+    RULE(parts, "a Tile's SplitK is from 1 to 4096")                                                                   \
     RULE(padding, "a Tile's Padding cannot be negative")                                                               \
     RULE(thread_tile, "a ThreadTile's sides must divide the Tile's M and N")                                           \
     RULE(threads, "a block has at most 1024 threads; use a larger ThreadTile or a smaller Tile")                       \

@@ -1,6 +1,7 @@
 // What the tiled kernels have in common: the rules for a Tile, and the outline of the body.
 #pragma once
 
+#include "tilemat/arch/hopper.hpp"
 #include "tilemat/block/epilogue.hpp"
 #include "tilemat/core/tile.hpp"
 #include "tilemat/kernels/kernel.hpp"
@@ -12,6 +13,7 @@ enum class TileFault : std::uint8_t {
     tweaks,
     sides,
     stages,
+    parts,
     padding,
     thread_tile,
     threads,
@@ -33,6 +35,8 @@ struct InputKind {
     bool a_along_k;
     bool b_along_k;
     bool is_float = true;
+
+    bool operator==(const InputKind&) const = default;
 
     /// The same inputs in the transposed product.
     [[nodiscard]] constexpr InputKind mirrored() const {
@@ -56,6 +60,7 @@ constexpr TileFault common_fault(const TileSpec& tile, const InputKind& input) {
     if (tile.has_unknown_tweak || tile.has_repeated_tweak) return TileFault::tweaks;
     if (!is_multiple(tile.m, 16) || !is_multiple(tile.n, 16) || !is_multiple(tile.k, 8)) return TileFault::sides;
     if (tile.stages != unset && tile.stages < 1) return TileFault::stages;
+    if (tile.parts != unset && (tile.parts < 1 || tile.parts > most_parts)) return TileFault::parts;
     if (tile.padding_a != unset && smaller(tile.padding_a, tile.padding_b) < 0) return TileFault::padding;
     if (Index{tile.m} * tile.n > register_file_bytes / input.accumulator_size) return TileFault::registers;
     const int largest = larger(larger(tile.k, tile.stages), larger(tile.padding_a, tile.padding_b));
@@ -87,7 +92,9 @@ TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {
     const Problem& problem = params.problem;
     const TilePlace place = params.place();
     Math math;
-    if (problem.k.size() > 0) Inputs(problem, place.entry, place.row, place.col).run(math);
+    if (params.triggers) arch::allow_next_kernel();  // EXPERIMENT
+    arch::wait_for_previous_kernel();
+    if (problem.k.size() > 0) Inputs(problem, place).run(math);
     Epilogue::run(problem, place, math.sums, params.output_is_aligned);
 }
 

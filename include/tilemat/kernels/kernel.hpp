@@ -17,6 +17,9 @@ inline constexpr int most_threads = 1024;
 inline constexpr int most_shared_bytes = 227 * 1024;
 inline constexpr int register_file_bytes = 256 * 1024;
 
+inline constexpr int most_parts = 4096;
+inline bool experiment_triggers = false;  // EXPERIMENT
+
 struct KernelInfo {
     Engine engine;
     TileShape tile;
@@ -34,6 +37,11 @@ struct KernelInfo {
     int superseded_at = INT32_MAX;
     /// Whether B is first copied to scratch memory, with its lines along K.
     bool repacks_b = false;
+    /// Whether it calls `wait_for_previous_kernel`, and so may start before that has ended.
+    bool starts_early = true;
+    Strategy strategy = Strategy::tiled;
+
+    bool operator==(const KernelInfo&) const = default;
 
     [[nodiscard]] constexpr bool may_be_superseded() const { return superseded_at != INT32_MAX; }
     /// Whether it is in code that has the instructions of `best` and all before it.
@@ -65,15 +73,27 @@ int alignment_of(const Operand<T, Layout>& operand) {
     return power_of_two_in(static_cast<int>(strides % vector_bytes), footprint_of(operand.first).alignment());
 }
 
+/// The same for where they start, which is all that the copy engine asks of an input.
+template <class T, class Layout>
+int start_alignment_of(const Operand<T, Layout>& operand) {
+    const Index strides =
+        operand.stride.outer | operand.stride.inner | (line_count(operand.first) > 1 ? operand.first.ld() : 0);
+    const Index bits = strides * size_of<T> | reinterpret_cast<std::intptr_t>(operand.first.data());
+    return power_of_two_in(static_cast<int>(bits % vector_bytes), vector_bytes);
+}
+
 /// A region of a problem, cut into tiles of M x N.
 template <class Problem, int M, int N>
 struct TiledProblem {
     Problem problem;
     TileScheduler<M, N> tiles;
     bool output_is_aligned;
+    bool triggers = experiment_triggers;  // EXPERIMENT
 
     TiledProblem(const Problem& whole, const Region& region)
-        : problem(whole), tiles(region, whole.batch), output_is_aligned(alignment_of(whole.c) == vector_bytes) {
+        : problem(whole),
+          tiles(region, whole.batch, whole.split.parts),
+          output_is_aligned(alignment_of(whole.c) == vector_bytes) {
         // Tiles that hang over the region stop where C does, so C must end with it.
         problem.c.first = whole.c.first.block(0, 0, region.rows.end, region.cols.end);
     }
@@ -86,7 +106,34 @@ struct BlockPerTile : TiledProblem<Problem, M, N> {
     /// The tile of block 0, for when one grid cannot hold them all.
     Index first_tile = 0;
 
+    [[nodiscard]] Index blocks() const { return this->tiles.count(); }
     [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return this->tiles[first_tile + arch::block_index()]; }
+};
+
+/// The same, for tiles whose sides are powers of two that are known only at run time.
+template <class Problem>
+struct BlockPerSizedTile : BlockPerTile<Problem, 1, 1> {
+    Index first_row;
+    Index first_col;
+    int rows;
+    int cols;
+
+    BlockPerSizedTile(const Problem& whole, const Region& region, int tile_rows, int tile_cols, int parts)
+        : BlockPerTile<Problem, 1, 1>(whole, region),
+          first_row(region.rows.begin),
+          first_col(region.cols.begin),
+          rows(tile_rows),
+          cols(tile_cols) {
+        const Region grid{{0, ceil_div<Index>(region.rows.size(), rows)},
+                          {0, ceil_div<Index>(region.cols.size(), cols)}};
+        this->tiles = {grid, whole.batch, parts};
+    }
+
+    [[nodiscard]] TILEMAT_INLINE TilePlace place() const {
+        const TilePlace cell =
+            BlockPerTile<Problem, 1, 1>::place();  // NOLINT(bugprone-derived-method-shadowing-base-method)
+        return {cell.entry, first_row + cell.row * rows, first_col + cell.col * cols, cell.part, cell.slot};
+    }
 };
 
 }  // namespace tilemat::detail

@@ -16,7 +16,8 @@ struct NaiveKernel {
                                      .resident_blocks = 1,
                                      .shared_bytes = 0,
                                      .alignment_a = 1,
-                                     .alignment_b = 1};
+                                     .alignment_b = 1,
+                                     .starts_early = false};
     using Params = BlockPerTile<Problem, side, side>;
 
     template <int Capability>

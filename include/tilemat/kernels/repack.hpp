@@ -2,14 +2,13 @@
 #pragma once
 
 #include "tilemat/arch/hopper.hpp"
-#include "tilemat/arch/load_matrices.hpp"
-#include "tilemat/block/global.hpp"
+#include "tilemat/block/loose_vector.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
 namespace tilemat::detail {
 
 /// A block turns 128 lines of 128 bytes. They pass through shared memory as words, each of which holds
-/// neighbours in k: four, if `Word` is a byte. Lines must start and end at vectors; the copy's are padded to one.
+/// neighbours in k: four, if `Word` is a byte. The copy's lines are padded to a vector.
 template <class Word>
 struct RepackKernel {
     static constexpr int depth = 128;
@@ -31,12 +30,15 @@ struct RepackKernel {
         Operand<Word, ColMajor> to;
         TileScheduler<depth, cols> tiles;
         Index first_tile = 0;
+
+        [[nodiscard]] Index blocks() const { return tiles.count(); }
     };
 
     template <int Capability>
     static TILEMAT_INLINE void run(const Params& params) {
         arch::allow_next_kernel();
         const TilePlace place = params.tiles[params.first_tile + arch::block_index()];
+        arch::wait_for_previous_kernel();
         gather(params.from[place.entry], place);
         arch::sync_block();
         const auto to = params.to[place.entry];
@@ -62,14 +64,12 @@ private:
     static TILEMAT_INLINE void gather(const MatrixView<const Word, RowMajor>& from, const TilePlace& place) {
         const int first_col = arch::thread_index() % 8 * in_vector;
         const auto word_of = [](int line) { return arch::thread_index() / 8 + line / in_word * (threads / 8); };
-        Pack<unsigned, 4> lines[4] = {};
+        LooseVector<Word> vectors[4];
         TILEMAT_UNROLL
-        for (int line = 0; line < 4; ++line) {
-            const Index k = place.row + word_of(line) * in_word + line % in_word;
-            if (k >= from.rows() || place.col + first_col >= from.cols()) continue;
-            const auto vector = load<in_vector>(from, k, place.col + first_col);
-            memcpy(&lines[line], &vector, vector_bytes);
-        }
+        for (int line = 0; line < 4; ++line)
+            vectors[line].read(from, place.row + word_of(line) * in_word + line % in_word, place.col + first_col);
+        const Pack<unsigned, 4> lines[] = {vectors[0].words(), vectors[1].words(), vectors[2].words(),
+                                           vectors[3].words()};
         TILEMAT_UNROLL
         for (int i = 0; i < 4; ++i) {
             TILEMAT_UNROLL

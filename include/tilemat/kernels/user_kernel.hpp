@@ -41,7 +41,8 @@ struct BodyKernel<Body, Threads, Shared, std::index_sequence<Places...>, Ts...> 
                                      .resident_blocks = 1,
                                      .shared_bytes = has_shared ? size_of<Memory> : 0,
                                      .alignment_a = 1,
-                                     .alignment_b = 1};
+                                     .alignment_b = 1,
+                                     .starts_early = false};
     using Parameters = List<Ts...>;
     using Params = Arguments<std::index_sequence<Places...>, Ts...>;
 

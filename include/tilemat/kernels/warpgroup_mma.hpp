@@ -43,14 +43,17 @@ public:
         MappedOperand a;
         MappedOperand b;
         MappedOperand c;
+        /// Of each part of K but the last, and of all.
         int steps;
+        int all_steps;
         int clusters;
         bool stores_boxes = false;
 
         template <class Executor>
         Params(const Problem& whole, const Region& region, int multiprocessors, const Executor& executor)
             : Params::TiledProblem(whole, region),
-              steps(static_cast<int>(ceil_div<Index>(whole.k.size(), K))),
+              steps(static_cast<int>(ceil_div<Index>(whole.k_of(0).size(), K))),
+              all_steps(static_cast<int>(ceil_div<Index>(whole.k.size(), K))),
               clusters(static_cast<int>(
                   smaller<Index>(this->tiles.count(), info.staying_blocks(multiprocessors) / cluster_blocks))) {
             if (steps > 0) {
@@ -58,11 +61,13 @@ public:
                 b = StreamB::map(whole.b.rows(whole.k), whole.batch, executor);
             }
             if constexpr (Results::has_boxes) {
-                stores_boxes = this->output_is_aligned && whole.is_plain() && can_be_mapped(whole.c, whole.batch);
-                if (stores_boxes) c = Results::map(this->problem, executor);
+                stores_boxes = whole.is_plain();
+                if (stores_boxes && this->output_is_aligned && can_be_mapped(whole.c, whole.batch))
+                    c = Results::map(this->problem, executor);
             }
         }
 
+        [[nodiscard]] TILEMAT_INLINE int steps_of(int part) const { return smaller(steps, all_steps - part * steps); }
         [[nodiscard]] Index blocks() const { return clusters * cluster_blocks; }
     };
 
@@ -91,8 +96,9 @@ private:
         const StreamA a(params.a, cluster_col(), (1U | 1U << ClusterM) << cluster_row());
         const StreamB b(params.b, cluster_row(), 3U << cluster_col() * ClusterM);
         for_each_tile(params, [&](const TilePlace& place) {
+            const int first = place.part * params.steps;
             TILEMAT_NO_UNROLL
-            for (int step = 0; step < params.steps; ++step, ring.advance()) {
+            for (int step = first; step < first + params.steps_of(place.part); ++step, ring.advance()) {
                 arch::Barrier* barrier = ring.claim(TileA::bytes + TileB::bytes);
                 a.send(tile_a(ring), place.entry, step * K, place.row, barrier);
                 b.send(tile_b(ring), place.entry, step * K, place.col, barrier);
@@ -106,7 +112,7 @@ private:
         for_each_tile(params, [&](const TilePlace& place) {
             Math math(warp);
             TILEMAT_NO_UNROLL
-            for (int step = 0; step < params.steps; ++step, ring.advance()) {
+            for (int step = 0; step < params.steps_of(place.part); ++step, ring.advance()) {
                 const auto release = [&] {
                     if (step >= Math::lag) ring.release(Math::lag);
                 };
@@ -132,7 +138,8 @@ private:
              number += params.clusters) {
             const TilePlace whole = params.tiles[number];
             if (number < params.clusters) arch::wait_for_previous_kernel();
-            action(TilePlace{whole.entry, whole.row + cluster_row() * M, whole.col + cluster_col() * N});
+            action(TilePlace{whole.entry, whole.row + cluster_row() * M, whole.col + cluster_col() * N, whole.part,
+                             whole.slot});
         }
     }
 

@@ -1,0 +1,58 @@
+#include "suites.hpp"
+
+#include <cmath>
+#include <random>
+
+namespace bench {
+namespace {
+
+constexpr Index mebi = Index{1} << 20;
+
+std::vector<Shape> listed_shapes(const std::string& suite) {
+    if (suite == "large") return {{2048, 2048, 2048}, {4096, 4096, 4096}, {8192, 8192, 8192}, {14336, 4096, 4096}};
+    if (suite == "odd") return {{4095, 4095, 4095}, {4097, 4097, 4097}, {4096, 50257, 768}, {3001, 7001, 5003}};
+    if (suite == "skinny") {
+        return {{32, 32, 4 * mebi}, {16, 16, 8 * mebi}, {8, 8, 16 * mebi}, {32, 4 * mebi, 32}, {16 * mebi, 8, 8}};
+    }
+    std::vector<Shape> shapes;
+    if (suite == "columns") {
+        for (const Index n : {1, 2, 4, 8, 16, 32, 48, 64}) shapes.push_back({14336, n, 8192});
+    } else {
+        for (const Index n : {256, 384, 512, 640, 768, 1024, 1280, 1536}) shapes.push_back({n, n, n});
+    }
+    return shapes;
+}
+
+/// Not the standard distributions, which differ between libraries.
+std::vector<Task> seeded_tasks(const TypeInfo& type, const std::vector<std::string>& layouts, unsigned seed,
+                               Index multiple) {
+    std::mt19937 generator(seed);
+    const auto side = [&] {
+        return multiple *
+               std::llround(std::exp2(4 + 10 * std::ldexp(generator(), -32)) / static_cast<double>(multiple));
+    };
+    std::vector<Task> tasks;
+    while (tasks.size() < 200) tasks.push_back({type, layouts[generator() % layouts.size()], {side(), side(), side()}});
+    return tasks;
+}
+
+}  // namespace
+
+std::vector<Task> tasks_of(const std::string& suite, const TypeInfo& type, const std::vector<std::string>& layouts,
+                           unsigned seed) {
+    if (suite == "random" || suite == "ragged") return seeded_tasks(type, layouts, seed, suite == "random" ? 8 : 1);
+    std::vector<Task> tasks;
+    if (suite == "batches") {
+        for (const Index n : {2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 17, 20, 24, 27, 31, 32}) {
+            Task& task = tasks.emplace_back(Task{type, layouts[tasks.size() % layouts.size()], {n, n, n}});
+            task.shape.batch = 1'000'000'000 / task.bytes();
+        }
+        return tasks;
+    }
+    for (const Shape& shape : listed_shapes(suite)) {
+        for (const std::string& layout : layouts) tasks.push_back({type, layout, shape});
+    }
+    return tasks;
+}
+
+}  // namespace bench

@@ -1,0 +1,60 @@
+// Division by a number that the host knows in advance.
+#pragma once
+
+#include "tilemat/core/config.hpp"
+
+namespace tilemat::detail {
+
+/// Divides by multiplying. A GPU's own division takes hundreds of cycles, which a block that stays
+/// would spend between two tiles.
+class Divisor {
+public:
+    struct Result {
+        Index quotient;
+        Index remainder;
+    };
+
+    explicit Divisor(Index divisor) : divisor_(larger<Index>(divisor, 1)), reciprocal_(UINT64_MAX / divisor_) {}
+
+    [[nodiscard]] TILEMAT_INLINE Result divide(Index n) const {
+#ifdef __CUDA_ARCH__
+        const auto estimate = static_cast<Index>(__umul64hi(n, reciprocal_));
+#else
+        const auto estimate = static_cast<Index>(static_cast<__uint128_t>(n) * reciprocal_ >> 64U);
+#endif
+        const Index rest = n - estimate * divisor_;  // the estimate is right, or short by one
+        return rest < divisor_ ? Result{estimate, rest} : Result{estimate + 1, rest - divisor_};
+    }
+
+private:
+    Index divisor_;
+    std::uint64_t reciprocal_;
+};
+
+/// The same in two instructions, where the number times the divisor is under 2^31.
+class SmallDivisor {
+public:
+    struct Result {
+        int quotient;
+        int remainder;
+    };
+
+    explicit SmallDivisor(int divisor = 1) : divisor_(divisor), reciprocal_(ceil_div<unsigned>(1U << 31U, divisor)) {}
+
+    [[nodiscard]] TILEMAT_INLINE int value() const { return divisor_; }
+
+    [[nodiscard]] TILEMAT_INLINE Result divide(int n) const {
+#ifdef __CUDA_ARCH__
+        const auto quotient = static_cast<int>(__umulhi(2 * n, reciprocal_));
+#else
+        const auto quotient = static_cast<int>(std::uint64_t{2U * n} * reciprocal_ >> 32U);
+#endif
+        return {quotient, n - quotient * divisor_};
+    }
+
+private:
+    int divisor_;
+    unsigned reciprocal_;
+};
+
+}  // namespace tilemat::detail

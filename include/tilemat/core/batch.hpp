@@ -1,0 +1,129 @@
+// BatchedView: many matrices of one shape, at equal distances.
+#pragma once
+
+#include "tilemat/core/view.hpp"
+
+namespace tilemat {
+
+namespace detail {
+/// Batches nest once, as batch and head do. This is a count, a position or a stride at both levels.
+struct Nested {
+    Index outer;
+    Index inner;
+
+    [[nodiscard]] TILEMAT_INLINE constexpr Index product() const { return outer * inner; }
+    bool operator==(const Nested&) const = default;
+};
+
+}  // namespace detail
+
+/// What `batched` returns. With a `Depth` of 2, each entry is itself a batch.
+template <class T, class Layout = RowMajor, class Space = Device, int Depth = 1>
+class BatchedView {
+    static_assert(Depth == 1 || Depth == 2, "tilemat: a batch nests only once");
+
+public:
+    using value_type = std::remove_const_t<T>;
+    using layout = Layout;
+    using space = Space;
+
+    BatchedView() = default;
+
+    TILEMAT_INLINE BatchedView(detail::Unchecked /*tag*/, const MatrixView<T, Layout, Space>& first,
+                               detail::Nested counts, detail::Nested strides)
+        : first_(first), counts_(counts), strides_(strides) {}
+
+    /// A writable batch converts to a read-only one.
+    template <class U>
+        requires(std::is_same_v<const U, T> && !std::is_const_v<U>)
+    TILEMAT_INLINE BatchedView(const BatchedView<U, Layout, Space, Depth>& other)
+        : first_(other.first()), counts_(counts_of(other)), strides_(strides_of(other)) {}
+
+    [[nodiscard]] TILEMAT_INLINE Index count() const { return Depth == 1 ? counts_.inner : counts_.outer; }
+    [[nodiscard]] TILEMAT_INLINE Index stride() const { return Depth == 1 ? strides_.inner : strides_.outer; }
+    /// The first matrix, whose shape they all have.
+    [[nodiscard]] TILEMAT_INLINE MatrixView<T, Layout, Space> first() const { return first_; }
+    [[nodiscard]] TILEMAT_INLINE Index rows() const { return first_.rows(); }
+    [[nodiscard]] TILEMAT_INLINE Index cols() const { return first_.cols(); }
+    [[nodiscard]] TILEMAT_INLINE Index ld() const { return first_.ld(); }
+    [[nodiscard]] TILEMAT_INLINE T* data() const { return first_.data(); }
+    [[nodiscard]] TILEMAT_INLINE BatchedView view() const { return *this; }
+
+    /// A matrix view, or for a nested batch a batch.
+    [[nodiscard]] TILEMAT_INLINE auto operator[](Index entry) const {
+        if (entry < 0 || entry >= count()) detail::fail_anywhere("a batch of ", count(), " has no entry ", entry);
+        const MatrixView<T, Layout, Space> there(detail::Unchecked{}, data() + entry * stride(), rows(), cols(), ld());
+        if constexpr (Depth == 1) return there;
+        else return BatchedView<T, Layout, Space>(detail::Unchecked{}, there, {1, counts_.inner}, {0, strides_.inner});
+    }
+
+    friend TILEMAT_INLINE detail::Nested counts_of(const BatchedView& x) { return x.counts_; }
+    friend TILEMAT_INLINE detail::Nested strides_of(const BatchedView& x) { return x.strides_; }
+
+private:
+    MatrixView<T, Layout, Space> first_;
+    detail::Nested counts_ = {1, 0};
+    detail::Nested strides_ = {0, 0};
+};
+
+/// Transposes each matrix. No data moves.
+template <class T, class Layout, class Space, int Depth>
+[[nodiscard]] TILEMAT_INLINE BatchedView<T, detail::OtherLayout<Layout>, Space, Depth> transposed(
+    const BatchedView<T, Layout, Space, Depth>& x) {
+    return {detail::Unchecked{}, transposed(x.first()), counts_of(x), strides_of(x)};
+}
+
+namespace detail {
+
+/// 0 for what is no batch.
+template <class X>
+inline constexpr int depth_of = 0;
+template <class T, class Layout, class Space, int Depth>
+inline constexpr int depth_of<BatchedView<T, Layout, Space, Depth>> = Depth;
+
+/// A matrix, a view or a batch.
+template <class X>
+concept Multipliable = Viewable<X> || depth_of<std::remove_cvref_t<X>> > 0;
+
+// A view is a batch of one.
+template <class T, class Layout, class Space>
+Nested counts_of(const MatrixView<T, Layout, Space>& /*x*/) {
+    return {1, 1};
+}
+template <class T, class Layout, class Space>
+Nested strides_of(const MatrixView<T, Layout, Space>& /*x*/) {
+    return {0, 0};
+}
+template <class X>
+auto first_of(const X& x) {
+    if constexpr (depth_of<X> > 0) return x.first();
+    else return x;
+}
+
+/// The elements from the first of a view or a batch to its last.
+template <class X>
+Index span_of(const X& x) {
+    if (is_empty(x) || counts_of(x).product() == 0) return 0;
+    return (line_count(x) - 1) * x.ld() + line_length(x) + (counts_of(x).outer - 1) * strides_of(x).outer +
+           (counts_of(x).inner - 1) * strides_of(x).inner;
+}
+
+}  // namespace detail
+
+/// `count` of the matrix or batch `x`, each `stride` elements after the one before. A stride of 0 repeats an input.
+template <detail::Multipliable X>
+[[nodiscard]] auto batched(X&& x, Index count, Index stride) {
+    using namespace detail;
+    const auto view = x.view();
+    using T = std::remove_pointer_t<decltype(view.data())>;
+    constexpr int depth = depth_of<std::remove_const_t<decltype(view)>>;
+    if (count < 0 || stride < 0) fail("a batch cannot have a count of ", count, " and a stride of ", stride);
+    const Index inner = counts_of(view).inner;
+    if (count > 1 && (stride > (INT64_MAX / 4 / size_of<T> - span_of(view)) / (count - 1) || inner > INT64_MAX / count))
+        fail("a batch of ", count, " with a stride of ", stride, " is larger than any memory");
+    return BatchedView<T, LayoutOf<X>, SpaceOf<X>, depth + 1>(
+        Unchecked{}, first_of(view), depth == 0 ? Nested{1, count} : Nested{count, inner},
+        depth == 0 ? Nested{0, stride} : Nested{stride, strides_of(view).inner});
+}
+
+}  // namespace tilemat

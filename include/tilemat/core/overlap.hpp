@@ -1,0 +1,114 @@
+// Whether views and batches share memory. It is exact, so interleaved ones do not.
+#pragma once
+
+#include <utility>
+
+#include "tilemat/core/batch.hpp"
+
+namespace tilemat::detail {
+
+/// A sum of whole multiples of some strides, each multiple within bounds of its own.
+class StrideSum {
+public:
+    /// Adds any multiple of `stride` from `least` to `most`.
+    constexpr void add(Index stride, Index least, Index most) {
+        if (stride == 0 || (least == 0 && most == 0)) return;
+        Term term{stride, least, most};
+        for (int i = 0; i < count_; ++i) {  // keeps the largest stride first
+            if (terms_[i].stride == term.stride) {
+                terms_[i].least += term.least;
+                terms_[i].most += term.most;
+                return;
+            }
+            if (terms_[i].stride < term.stride) std::swap(terms_[i], term);
+        }
+        terms_[count_++] = term;
+    }
+
+    /// Whether the terms from `first` on can add up to something from `low` to `high`. It tries only the multiples
+    /// that leave the smaller strides a chance, and where strides nest those are one or two.
+    [[nodiscard]] constexpr bool reaches(Index low, Index high, int first = 0) const {  // NOLINT(misc-no-recursion)
+        if (first == count_) return low <= 0 && high >= 0;
+        const Term& term = terms_[first];
+        Index rest_least = 0;
+        Index rest_most = 0;
+        Index unit = term.stride;
+        for (int i = first + 1; i < count_; ++i) {
+            rest_least += terms_[i].stride * terms_[i].least;
+            rest_most += terms_[i].stride * terms_[i].most;
+            for (Index other = terms_[i].stride; other != 0;) unit = std::exchange(other, unit % other);
+        }
+        if (floor_div(high, unit) * unit < low) return false;
+        const Index last = smaller(term.most, floor_div(high - rest_least, term.stride));
+        for (Index n = larger(term.least, -floor_div(rest_most - low, term.stride)); n <= last; ++n) {
+            if (reaches(low - n * term.stride, high - n * term.stride, first + 1)) return true;
+        }
+        return false;
+    }
+
+private:
+    struct Term {
+        Index stride;
+        Index least;
+        Index most;
+    };
+
+    static constexpr Index floor_div(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+    Term terms_[6] = {};
+    int count_ = 0;
+};
+
+/// Runs of `length` bytes that repeat at three levels: lines, and the two of a batch.
+struct Lattice {
+    Index start;
+    Index length;
+    Index counts[3] = {1, 1, 1};
+    Index strides[3] = {};
+
+    [[nodiscard]] constexpr bool empty() const {
+        return length == 0 || counts[0] == 0 || counts[1] == 0 || counts[2] == 0;
+    }
+    [[nodiscard]] constexpr Index end() const {
+        return start + length + (counts[0] - 1) * strides[0] + (counts[1] - 1) * strides[1] +
+               (counts[2] - 1) * strides[2];
+    }
+};
+
+template <class X>
+Lattice lattice_of(const X& x) {
+    constexpr Index size = size_of<ValueOf<X>>;
+    Lattice lattice{reinterpret_cast<std::intptr_t>(x.data()),
+                    line_length(x) * size,
+                    {line_count(x), counts_of(x).inner, counts_of(x).outer},
+                    {x.ld(), strides_of(x).inner, strides_of(x).outer}};
+    // With one index, a stride may be anything, and means nothing.
+    for (int level = 0; level < 3; ++level) lattice.strides[level] *= lattice.counts[level] > 1 ? size : 0;
+    return lattice;
+}
+
+constexpr bool overlap(const Lattice& x, const Lattice& y) {
+    if (x.empty() || y.empty() || x.end() <= y.start || y.end() <= x.start) return false;
+    StrideSum distance;
+    for (int level = 0; level < 3; ++level) {
+        distance.add(x.strides[level], 0, x.counts[level] - 1);
+        distance.add(y.strides[level], 1 - y.counts[level], 0);
+    }
+    return distance.reaches(y.start - x.start - x.length + 1, y.start - x.start + y.length - 1);
+}
+
+/// Whether two entries of a batch have a byte in common.
+constexpr bool overlaps_itself(const Lattice& x) {
+    // They differ first at some level. Call the one with the higher index there the later.
+    for (int first = 1; first < 3 && !x.empty(); ++first) {
+        if (x.counts[first] == 1) continue;
+        StrideSum distance;
+        distance.add(x.strides[first], 1, x.counts[first] - 1);
+        for (int level = 0; level < first; ++level)
+            distance.add(x.strides[level], 1 - x.counts[level], x.counts[level] - 1);
+        if (distance.reaches(1 - x.length, x.length - 1)) return true;
+    }
+    return false;
+}
+
+}  // namespace tilemat::detail

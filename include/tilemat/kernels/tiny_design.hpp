@@ -1,0 +1,58 @@
+// What the tiny kernel derives from the size of a batch's matrices.
+#pragma once
+
+#include "tilemat/block/swept_products.hpp"
+#include "tilemat/kernels/design.hpp"
+
+namespace tilemat::detail {
+
+struct TinyDesign {
+    static constexpr int threads = 128;
+    static constexpr int shared_bytes = 27 * 1024;
+
+    InputKind input;
+    Index m;
+    Index n;
+    Index k;
+
+    /// At most. A vector of C may have 16 elements.
+    [[nodiscard]] constexpr Index entry_bytes() const {
+        const auto of_input = [&](Index extent, bool along_k) {
+            return Sweep::most_elements(along_k ? extent : k, along_k ? k : extent, vector_bytes / input.size) *
+                   input.size;
+        };
+        return of_input(m, input.a_along_k) + of_input(n, input.b_along_k) +
+               Sweep::most_elements(m, n, 16) * input.accumulator_size + 32;
+    }
+    [[nodiscard]] constexpr bool fits() const {
+        return k > 0 && larger(larger(m, n), k) <= 1024 && entry_bytes() <= shared_bytes;
+    }
+
+    [[nodiscard]] constexpr Index squares(int side) const {
+        return ceil_div<Index>(m, side) * ceil_div<Index>(n, side);
+    }
+
+    /// The instructions of all threads for one entry.
+    [[nodiscard]] constexpr Index instructions(int side) const {
+        if (side == mma_side) return squares(side) * warp_size * (ceil_div<Index>(k, mma_side) * 50 + 70);
+        return squares(side) * (k * (side * side + (input.size < 4 ? 6 : 4) * side) + 8 * side * side + 80);
+    }
+
+    [[nodiscard]] constexpr int side(bool may_use_mma) const {
+        const int by_threads = instructions(2) < instructions(4) ? 2 : 4;
+        return may_use_mma && instructions(mma_side) < instructions(by_threads) ? mma_side : by_threads;
+    }
+
+    [[nodiscard]] Dealing dealing(bool may_use_mma) const {
+        const int chosen = side(may_use_mma);
+        return {static_cast<int>(m),
+                static_cast<int>(n),
+                static_cast<int>(k),
+                chosen,
+                static_cast<int>(ceil_div<Index>(m, chosen)),
+                SmallDivisor(static_cast<int>(ceil_div<Index>(n, chosen))),
+                SmallDivisor(static_cast<int>(squares(chosen)))};
+    }
+};
+
+}  // namespace tilemat::detail
