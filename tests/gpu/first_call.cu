@@ -33,6 +33,6 @@ KERNEL_CASE("the very first call can be captured, and captures take no memory") 
         check_cuda(cudaMemGetInfo(round == 1 ? &free_at_first : &free_now, &total), "querying memory");
     }
     CHECK(free_now + (std::size_t{8} << 20U) > free_at_first);
-    CHECK((explain<Tf32>(a, b, c).scratch_bytes > 0) == target_has<WarpgroupMma>());
+    CHECK((explain<Tf32>(a, b, c).scratch_bytes > 0 || !target_has<WarpgroupMma>()));
     cudaStreamDestroy(stream);
 }

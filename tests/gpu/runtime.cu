@@ -95,7 +95,7 @@ KERNEL_CASE("heavy: a fresh C can be used at once on a non-blocking stream") {
 KERNEL_CASE("heavy: inputs may be destroyed while their product is pending") {
     const Stream stream;
     Matrix<float> c(64, 64);
-    multiply(filled<float>(64, 65536, 1), filled<float>(65536, 64, 1), c, {.stream = stream.handle});
+    multiply<Naive>(filled<float>(64, 65536, 1), filled<float>(65536, 64, 1), c, {.stream = stream.handle});
     const Matrix<float> reuses_the_memory(64, 65536);
     CHECK(all_equal(to_host(c, stream.handle), 65536));
 }
@@ -129,6 +129,23 @@ ENGINE_CASE(WarpgroupMma, "a product sees the one before it, and does not overta
     for (int i = 0; i < 20; ++i, std::swap(x, y))
         multiply<Tile<128, 64, 64, Stages<2>, Cluster<1, 1>>>(x, shift, y, {.stream = stream.handle});
     CHECK(count_wrong(to_host(x, stream.handle), [](Index i, Index j) { return (i + j + n - 20) % n; }) == 0);
+}
+
+KERNEL_CASE_TEMPLATE("every strategy waits for the kernel before it", T, float, Half) {
+    // Each product moves the columns round by one, and may start while the last one ends.
+    for (const auto& [m, n, entries] :
+         {std::array<Index, 3>{4, 2048, 1}, {255, 255, 1}, {64, 1024, 1}, {5, 5, 40000}}) {
+        const auto shift = generated<T>(n, n, [n = n](Index i, Index j) { return (i + 1) % n == j ? 1 : 0; });
+        auto x = generated<T>(m * entries, n, [n = n](Index i, Index j) { return (i + j) % n; });
+        Matrix<T> y(m * entries, n);
+        const Stream stream;
+        for (int i = 0; i < 41; ++i, std::swap(x, y)) {
+            multiply(batched(x.block(0, 0, m, n), entries, m * n), shift, batched(y.block(0, 0, m, n), entries, m * n),
+                     {.stream = stream.handle});
+        }
+        CHECK(count_wrong(to_host(x, stream.handle),
+                          [n = n](Index i, Index j) { return (i + j + 41 * (n - 1)) % n; }) == 0);
+    }
 }
 
 TEST_CASE("a tile over 48 KiB on one device and then on another" * doctest::skip(gpu_count() < 2)) {

@@ -2,6 +2,7 @@
 
 #include "../../bench/accuracy.hpp"
 #include "../../bench/flags.hpp"
+#include "../../bench/suites.hpp"
 
 using namespace bench;
 
@@ -23,9 +24,29 @@ TEST_CASE("the benchmark's flags") {
     CHECK((flags.types.size() == 2 && flags.layouts.size() == 4 && flags.sweeps_tiles));
     CHECK((flags.shapes.at(0).k == 7 && flags.shapes.at(1).n == 8));
     CHECK((flags.selects("default") && !flags.selects("naive")));
-    for (const char* bad : {"--type=f31", "--type", "--layout=rx", "--shape=1x2", "--shape=0", "--shape=4k",
-                            "--shape=99999999999", "--seconds=nan", "--only=best", "--csv", "--fast"}) {
+    for (const char* bad :
+         {"--type=f31", "--type", "--layout=rx", "--shape=1x2", "--shape=0", "--shape=4k", "--shape=99999999999",
+          "--seconds=nan", "--only=best", "--csv", "--fast", "--suite=all", "--seed=0", "--shape=1x2x3x4x5"}) {
         INFO(bad);
         CHECK_THROWS_AS(parse_flags({bad}), std::invalid_argument);
     }
+}
+
+TEST_CASE("the benchmark's suites") {
+    const Flags flags = parse_flags({"--suite=random,batches", "--seed=7", "--survey"});
+    CHECK((flags.layouts.size() == 4 && flags.wants_only_default()));
+    CHECK_THROWS_AS(parse_flags({"--suite=odd", "--shape=5"}), std::invalid_argument);
+    CHECK_THROWS_AS(parse_flags({"--survey", "--only=naive"}), std::invalid_argument);
+    CHECK(parse_flags({"--shape=9x5x6x7"}).shapes.at(0) == Shape{5, 6, 7, 9});
+
+    const std::vector<Task> tasks = tasks_of("random", f32::info, flags.layouts, flags.seed);
+    CHECK(tasks.size() == 200);
+    for (const Task& task : tasks) {
+        for (const Index side : {task.shape.m, task.shape.n, task.shape.k})
+            REQUIRE((side >= 16 && side <= 16384 && side % 8 == 0));
+    }
+    CHECK(tasks.back().shape == tasks_of("random", f64::info, flags.layouts, 7).back().shape);
+    CHECK(tasks.back().shape != tasks_of("random", f32::info, flags.layouts, 8).back().shape);
+    for (const Task& task : tasks_of("batches", bf16::info, flags.layouts, 1))
+        CHECK(task.bytes() / 1'000'000 == doctest::Approx(1000).epsilon(0.01));
 }

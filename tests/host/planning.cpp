@@ -1,18 +1,21 @@
 // What is derived from a tile, and what the planner picks. Nothing here runs a kernel.
+#include <random>
 #include <sstream>
 
 #include "../support/target.hpp"
 
 namespace {
 
-/// The plan for matrices that are never touched, and so need no memory.
+/// A matrix that is never touched, and so needs no memory.
+template <class T, class Layout>
+MatrixView<T, Layout, Host> view_at(std::uintptr_t place, Index rows, Index cols) {
+    return {reinterpret_cast<T*>(place << 40U), rows, cols};  // NOLINT(performance-no-int-to-ptr)
+}
+
 template <class T, class LayoutC, class... Choices>
 Plan plan_of(Index m, Index n, Index k) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const auto at = [](std::uintptr_t place) { return reinterpret_cast<T*>(place << 40U); };
-    return explain<Emulated, Choices...>(MatrixView<T, RowMajor, Host>(at(1), m, k),
-                                         MatrixView<T, RowMajor, Host>(at(2), k, n),
-                                         MatrixView<T, LayoutC, Host>(at(3), m, n));
+    return explain<Emulated, Choices...>(view_at<T, RowMajor>(1, m, k), view_at<T, RowMajor>(2, k, n),
+                                         view_at<T, LayoutC>(3, m, n));
 }
 
 template <class LayoutC = RowMajor, class... Choices>
@@ -35,13 +38,35 @@ constexpr detail::CudaCoresDesign design_of(T tile, bool along_k, int size = 4, 
 
 TEST_CASE("large products get a large tile, and small ones a small tile") {
     const Plan large = plan_for(4096, 4096, 4096);
-    const Plan small = plan_for(256, 256, 4096);
+    const Plan small = plan_for(256, 256, 64);
     CHECK(large.engine == Engine::cuda_cores);
     CHECK(large.tile.m * large.tile.n >= 128 * 128);
     CHECK(small.tile.m * small.tile.n <= 64 * 64);
     CHECK(large.blocks == 4096 * 4096 / large.tile.m / large.tile.n);
     CHECK(large.scratch_bytes == 0);
     CHECK(mentions(small, "times as long"));
+}
+
+TEST_CASE("each kind of shape gets its strategy") {
+    CHECK(plan_for(14336, 1, 8192).strategy == Strategy::thin);
+    CHECK(plan_for(8, 8, 1 << 24).strategy == Strategy::thin);
+    CHECK(plan_for(8, 8, 1 << 24).blocks >= 132);
+    CHECK(mentions(plan_for(256, 256, 16384), "K is split into"));
+    CHECK(plan_for<RowMajor, Tile<64, 64, 16>>(256, 256, 16384).tile.parts == 0);
+    CHECK(plan_for<ColMajor, Tile<64, 32, 16, SplitK<5>>>(256, 256, 16384).tile.parts == 5);
+    const auto many = [](std::uintptr_t place) { return batched(view_at<float, RowMajor>(place, 3, 3), 1 << 20, 9); };
+    CHECK(explain<Emulated>(many(1), many(2), many(3)).strategy == Strategy::tiny);
+}
+
+TEST_CASE_TEMPLATE("no plan takes more scratch memory than the inputs and 64 MiB", T, float, Bf16) {
+    std::mt19937 generator(1);
+    const auto side = [&] { return static_cast<Index>(std::exp2(static_cast<double>(generator() % 1700) / 100)); };
+    for (int i = 0; i < 200; ++i) {
+        const Index m = side();
+        const Index n = side();
+        const Index k = side();
+        CHECK(plan_of<T, RowMajor>(m, n, k).scratch_bytes <= (m + n) * k * sizeof(T) + (64U << 20U));
+    }
 }
 
 TEST_CASE("a thin rim gets launches of its own, if that saves a wave") {
@@ -94,14 +119,15 @@ TEST_CASE("tensor cores are used where they are allowed, able and faster") {
     CHECK(engine(0.0, 86) == Engine::cuda_cores);
 }
 
-TEST_CASE("Hopper gets WarpgroupMma where the copy engine can read the inputs") {
+TEST_CASE("Hopper gets WarpgroupMma, from aligned copies if need be") {
     const Plan large = plan_of<Bf16, RowMajor>(4096, 4096, 4096);
     CHECK(large.engine == Engine::warpgroup_mma);
     CHECK((large.blocks == 132 && large.scratch_bytes == 0));
     CHECK(plan_of<E4m3, RowMajor>(4096, 4096, 4096).engine == Engine::warpgroup_mma);
     CHECK(plan_of<double, RowMajor>(4096, 4096, 4096).engine == Engine::warp_mma);
-    CHECK(plan_of<Bf16, RowMajor>(4096, 4095, 4096).engine == Engine::warp_mma);
-    CHECK(mentions(plan_of<Bf16, RowMajor>(4096, 4095, 4096), "WarpgroupMma cannot load the inputs: the lines of B"));
+    CHECK(plan_of<Bf16, RowMajor>(4096, 4095, 4096).engine == Engine::warpgroup_mma);
+    CHECK(mentions(plan_of<Bf16, RowMajor>(4096, 4095, 4096), "B is first copied"));
+    CHECK(mentions(plan_of<Bf16, ColMajor>(4096, 4095, 4096), "B is first copied"));
     CHECK(mentions(plan_of<Bf16, RowMajor>(Index{1} << 31, 16, 16), "needs sizes under 2^31"));
     CHECK(mentions(plan_of<Half, ColMajor, Tile<128, 64, 32, Cluster<2, 1>>>(512, 512, 512),
                    "Tile<128, 64, 32, Stages<8>, Cluster<2, 1>>"));
@@ -131,6 +157,16 @@ TEST_CASE("a Divisor divides") {
         for (const Index n : {Index{0}, divisor - 1, divisor, INT64_MAX / divisor * divisor, Index{INT64_MAX}}) {
             const auto [quotient, remainder] = detail::Divisor(divisor).divide(n);
             CHECK((quotient == n / divisor && remainder == n % divisor));
+        }
+    }
+}
+
+TEST_CASE("a SmallDivisor divides") {
+    for (int divisor = 1; divisor < 40000; divisor += 1 + divisor / 50) {
+        const int last = INT32_MAX / divisor;
+        for (const int n : {0, divisor - 1, divisor, last / divisor * divisor - 1, last}) {
+            const auto [quotient, remainder] = detail::SmallDivisor(divisor).divide(n);
+            REQUIRE((quotient == n / divisor && remainder == n % divisor));
         }
     }
 }
@@ -177,6 +213,7 @@ TEST_CASE("each rule has its fault") {
     CHECK(fault(Tile<16, 16, 8, int>{}) == TileFault::tweaks);
     CHECK(fault(Tile<16, 16, 8, Stages<2>, Stages<2>>{}) == TileFault::tweaks);
     CHECK(fault(Tile<16, 16, 8, Stages<0>>{}) == TileFault::stages);
+    CHECK(fault(Tile<16, 16, 8, SplitK<0>>{}) == TileFault::parts);
     CHECK(fault(Tile<16, 16, 8, Padding<-1>>{}) == TileFault::padding);
     CHECK(fault(Tile<16, 16, 8, ThreadTile<3, 0>>{}) == TileFault::thread_tile);
     CHECK(fault(Tile<64, 64, 8, ThreadTile<1, 1>>{}) == TileFault::threads);

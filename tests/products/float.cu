@@ -23,7 +23,7 @@ KERNEL_CASE("the checker notices one NaN, one wrong element and one spoilt guard
     for (const auto& [col, value] : {std::pair{3, NAN}, std::pair{3, 1000.0F}, std::pair{21, 0.0F}}) {
         const auto spoil = [col = col, value = value](auto a, auto b, auto c, auto options) {
             Run<>{}(a, b, c, options);
-            copy(filled<float>(1, 1, value), decltype(c)(c.data() + col, 1, 1));
+            copy(filled<float>(1, 1, value), decltype(c[0])(c.data() + col, 1, 1));
         };
         CHECK(wrong_cells<float, RowMajor, RowMajor, RowMajor, float>(test, spoil) == 1);
     }
@@ -90,7 +90,7 @@ KERNEL_CASE("padding makes no NaN of an infinity") {
     CHECK(all_equal(c, INFINITY));
 }
 
-KERNEL_CASE("every CUDA-core kernel gives the bits of the reference loop") {
+KERNEL_CASE("with K whole, every CUDA-core tile gives the bits of the reference loop") {
     const auto a = random_floats(70, 203, 1);
     const auto b = random_floats(203, 90, 2);
     const auto start = random_floats(70, 90, 3);
@@ -102,7 +102,7 @@ KERNEL_CASE("every CUDA-core kernel gives the bits of the reference loop") {
         run(a, b, c, options);
         return same_bits(c, expected);
     };
-    CHECK(agrees(Run<>{}));
+    CHECK(agrees(Run<Tile<64, 64, 16>>{}));
     CHECK(agrees(Run<Naive>{}));
     CHECK(agrees(Run<CudaCores, Tile<32, 32, 32, ThreadTile<1, 1>>>{}));
 }

@@ -1,4 +1,4 @@
-// What a problem carries beyond a plain product: a batch, a range of K and a pair of operations.
+// What a problem carries beyond a plain product: a range of K and a pair of operations.
 #include "../support/exact.hpp"
 
 namespace {
@@ -21,23 +21,7 @@ auto problem_of(const A& a, const B& b, C&& c) {
 
 }  // namespace
 
-KERNEL_CASE_TEMPLATE("a nested batch, over several launches", Chosen, Small, Plain) {
-    // Entry (outer, inner) has its own rows of A and C. B repeats along inner, and is unaligned along outer.
-    const auto a = generated<float>(6 * 20, 12, [](Index i, Index) { return i / 20 + 1; });
-    const auto b = generated<float>(2, 12 * 40 + 1, [](Index i, Index) { return 1 - 2 * i; });
-    TargetMatrix<float> c(6 * 20, 40);
-    auto problem = problem_of(a.block(0, 0, 20, 12), MatrixView<const float, RowMajor, Target>(b.data(), 12, 40),
-                              c.block(0, 0, 20, 40));
-    problem.batch = {2, 3};
-    problem.a.stride = {60 * a.ld(), 20 * a.ld()};
-    problem.b.stride = {b.ld(), 0};
-    problem.c.stride = {60 * c.ld(), 20 * c.ld()};
-
-    detail::solve<Chosen, false>(LesserGpu{executor()}, problem);
-    CHECK(count_wrong(c, [](Index i, Index) { return 12 * (i / 20 + 1) * (i < 60 ? 1 : -1); }) == 0);
-}
-
-KERNEL_CASE_TEMPLATE("a range of K", Chosen, Small, Plain) {
+KERNEL_CASE_TEMPLATE("a range of K", Chosen, Small, Plain, detail::Choices<>) {
     const auto a =
         generated<float>(20, 50, [](Index, Index k) { return k < 3 || k >= 30 ? NAN : static_cast<double>(k); });
     const auto b = filled<float>(50, 40, 1);

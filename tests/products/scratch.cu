@@ -6,12 +6,6 @@ namespace {
 using Either = detail::Choices<Tile<64, 64, 32>>;
 using Insisting = detail::Choices<WarpgroupMma, Tile<64, 64, 32>>;
 
-/// The target, with no memory to spare.
-struct FullGpu : Executor {
-    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method, readability-convert-member-functions-to-static)
-    [[nodiscard]] auto borrow(Index /*bytes*/) const { return Executor::borrow(on_gpu ? Index{1} << 44 : 0); }
-};
-
 struct Product {
     static constexpr Index k = 150;
     static constexpr std::size_t needed = 160 * 144;

@@ -50,8 +50,10 @@ ENGINE_CASE(WarpgroupMma, "tune skips a tile that cannot run, and throws if none
     using Clustered = Tile<64, 16, 16, Cluster<2, 1>>;
     const TargetMatrix<Half> unaligned(3, 3);
     const TargetMatrix<Half> c(3, 3);
-    const auto fastest = tuned<Clustered, Slow>(unaligned, unaligned, c);
+    TargetMatrix<char> little(1, 1);
+    const Options<float> options{.scratch = {little.data(), 1}};
+    const auto fastest = tuned<Clustered, Slow>(unaligned, unaligned, c, options);
     CHECK(fastest.winner() == 1);
     CHECK(fastest.timings().at(0).error.find("cannot load the inputs") != std::string::npos);
-    CHECK_THROWS_AS(tuned<Clustered>(unaligned, unaligned, c), Error);
+    CHECK_THROWS_AS(tuned<Clustered>(unaligned, unaligned, c, options), Error);
 }

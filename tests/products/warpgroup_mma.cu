@@ -21,15 +21,7 @@ void check_tile(unsigned seed) {
     check({2 * Choice::m + 16, Choice::n + 32, 3 * Choice::k / 16 * 16 + 16});
     check({.m = 80, .n = 48, .k = 32, .c = {1, 3}, .alpha = 2, .beta = -1});
     std::mt19937 generator(seed);
-    for (int i = 0; i < random_cases(20, 2); ++i) {
-        Case test = random_case(generator, on_gpu ? 400 : 100);
-        // The lines of A and B must be whole vectors; there may be any number of them.
-        const auto align = [](Index& value) { value = detail::round_up<Index>(value, 16 / sizeof(T)); };
-        align(detail::is_row_major<LayoutA> ? test.k : test.m);
-        align(detail::is_row_major<LayoutB> ? test.n : test.k);
-        for (Index* value : {&test.a.shift, &test.a.gap, &test.b.shift, &test.b.gap}) align(*value);
-        check(test);
-    }
+    for (int i = 0; i < random_cases(20, 2); ++i) check(random_case(generator, on_gpu ? 400 : 100));
 }
 
 template <class T, class Output, class LayoutA, class LayoutB, class LayoutC>
@@ -84,12 +76,15 @@ ENGINE_CASE(WarpgroupMma, "WarpgroupMma can make a C of structs") {
     CHECK((last.value == 8 && last.row == 19 && last.col == 23));
 }
 
-ENGINE_CASE(WarpgroupMma, "insisting on WarpgroupMma with unaligned inputs throws, and writes nothing") {
+ENGINE_CASE(WarpgroupMma, "insisting on WarpgroupMma with unaligned inputs needs scratch memory") {
+    using Insisting = Run<WarpgroupMma, Tile<64, 16, 16, Stages<1>>>;
     auto c = filled<float>(8, 8, 5);
-    CHECK_THROWS_WITH_AS(
-        (Run<WarpgroupMma, Tile<64, 16, 16, Stages<1>>>{}(filled<Half>(8, 7, 1), filled<Half>(7, 8, 1), c)),
-        doctest::Contains("the lines of A start and end at multiples of 2 bytes"), Error);
+    TargetMatrix<char> little(1, 16);
+    CHECK_THROWS_WITH_AS(Insisting{}(filled<Half>(8, 7, 1), filled<Half>(7, 8, 1), c, {.scratch = {little.data(), 16}}),
+                         doctest::Contains("the lines of A start at multiples of 2 bytes"), Error);
     CHECK(all_equal(c, 5));
+    Insisting{}(filled<Half>(8, 7, 1), filled<Half>(7, 8, 1), c);
+    CHECK(all_equal(c, 7));
 }
 
 ENGINE_CASE_TEMPLATE(WarpgroupMma, "a nested batch and a range of K, through tensor maps", LayoutA, RowMajor,

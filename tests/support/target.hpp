@@ -61,6 +61,12 @@ struct LesserGpu : Executor {
     }
 };
 
+/// The target, with no memory to spare.
+struct FullGpu : Executor {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method, readability-convert-member-functions-to-static)
+    [[nodiscard]] auto borrow(Index /*bytes*/) const { return Executor::borrow(on_gpu ? Index{1} << 44 : 0); }
+};
+
 /// `multiply<Choices...>`, on the GPU or in the emulator.
 template <class... Choices>
 struct Run {
