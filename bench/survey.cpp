@@ -1,6 +1,7 @@
 #include "survey.hpp"
 
 #include <algorithm>
+#include <iostream>
 
 #include "cublas.hpp"
 #include "stopwatch.hpp"
@@ -39,9 +40,16 @@ public:
     }
 
     std::vector<Measurement> rank(const std::vector<Contender>& contenders) {
-        std::vector<Measurement> rows(contenders.size());
-        std::transform(contenders.begin(), contenders.end(), rows.begin(),
-                       [&](const Contender& each) { return measure(each); });
+        std::vector<Measurement> rows;
+        for (const Contender& contender : contenders) {
+            try {
+                rows.push_back(measure(contender));
+            } catch (const tilemat::CudaError&) {
+                throw;
+            } catch (const tilemat::Error& error) {
+                std::cerr << "\nskipped " << contender.name << ": " << error.what() << '\n';
+            }
+        }
         std::sort(rows.begin(), rows.end(), [](const auto& x, const auto& y) { return x.seconds < y.seconds; });
         return rows;
     }

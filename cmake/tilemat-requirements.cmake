@@ -11,6 +11,13 @@ function(tilemat_add_requirements target scope)
         target_compile_features(${target} INTERFACE $<${scope}:$<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_20>>)
     endif()
 
+    # From CUDA 13, Thrust and libcu++ are in a folder that only nvcc and later CMakes know of.
+    foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
+        if(EXISTS ${folder}/cccl)
+            target_include_directories(${target} SYSTEM INTERFACE $<${scope}:$<$<COMPILE_LANGUAGE:CXX>:${folder}/cccl>>)
+        endif()
+    endforeach()
+
     # The runtime that the user's own target asks for, so that a program never gets two.
     set(kind $<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>)
     set(static_or_none $<IF:$<STREQUAL:${kind},NONE>,CUDA::toolkit,CUDA::cudart_static>)

@@ -1,4 +1,4 @@
-// A layer of a neural network in one kernel: the product, a bias and ReLU.
+// An epilogue of your own: a bias and ReLU, in the kernel of the product.
 #include <iostream>
 
 #include <tilemat/multiply.hpp>

@@ -21,7 +21,7 @@ function(gpu_test name)
 endfunction()
 
 set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart
-             batches strategies own_kernels tune)
+             batches strategies fused semirings complex copies operations interop own_kernels tune)
 
 # On the CPU, under AddressSanitizer and UBSan.
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp ../bench/suites.cpp)
@@ -96,7 +96,13 @@ rejected(TILE_SHARED_MEMORY 1 "227 KiB of shared memory")
 rejected(TILE_THREADS 1 "at most 1024 threads")
 rejected(WARP_MMA_ON_FLOAT 1 "takes float only with Tf32")
 rejected(WARP_MMA_TWEAKS 1 "cannot honour ThreadTile or Padding")
-rejected(WARPGROUP_MMA_ON_DOUBLE 1 "cannot take int32_t or double")
+rejected(WARPGROUP_MMA_ON_DOUBLE 1 "cannot take int32_t, double")
+rejected(SEMIRING_ON_TENSOR_CORES 1 "cannot run a semiring")
+rejected(SEMIRING_TYPE 1 "static zero, add and multiply")
+rejected(HOST_SEMIRING_ON_GPU 8 "calling a __host__ function")
+rejected(COMPLEX_TO_REAL 1 "complex product needs a complex C")
+rejected(HOST_BIAS 1 "in the memory that C is in")
+rejected(HOST_EPILOGUE_IN_CHAIN 2 "calling a __host__ function")
 rejected(WARPGROUP_MMA_SIDES 1 "a multiple of 64")
 rejected(CLUSTER_ON_FLOAT 1 "only WarpgroupMma can honour Cluster")
 rejected(MIXED_SPACES 1 "all be on the device or all on the host")

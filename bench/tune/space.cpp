@@ -26,10 +26,9 @@ struct Setting {
 template <class T, class LayoutA, class LayoutB>
 Workload dense_workload(const Shape& shape) {
     const auto [m, n, k, batch] = shape;
-    return workload_of(normalise<HostEpilogue, PlusTimes<AccumulatorOf<T>>>(
-        batched(MatrixView<const T, LayoutA>(nullptr, m, k), batch, m * k),
-        batched(MatrixView<const T, LayoutB>(nullptr, k, n), batch, k * n),
-        batched(MatrixView<T>(nullptr, m, n), batch, m * n), {}, NoEpilogue{}));
+    return workload_of(normalise<OnHost>(batched(MatrixView<const T, LayoutA>(nullptr, m, k), batch, m * k),
+                                         batched(MatrixView<const T, LayoutB>(nullptr, k, n), batch, k * n),
+                                         batched(MatrixView<T>(nullptr, m, n), batch, m * n), {}, NoEpilogue{}));
 }
 
 template <class T>

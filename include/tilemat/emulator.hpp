@@ -37,14 +37,15 @@ template <class... Choices, detail::Viewable A, detail::Viewable B, detail::View
     using Chosen = detail::Choices<Emulated, Choices...>;
     detail::emulator::Recorder recorder(model, detail::emulator::Tiles::by_shape);
     if constexpr (detail::is_sound<Chosen, A, B, C, Epilogue>) {
-        detail::insist_on_host_epilogue<Host, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>,
-                                        Epilogue>();
+        detail::insist_on_host_functions<Chosen, A, Epilogue>();
         recorder.name(a, "A");
         recorder.name(b, "B");
         recorder.name(c, "C");
         detail::multiply_on<Chosen>(detail::EmulatorExecutor<90>{.recorder = &recorder}, a.view(), b.view(), c.view(),
                                     options, epilogue);
-        if (options.alpha != 0) recorder.add_operations(2 * a.rows() * a.cols() * b.cols());
+        if (!options.alpha.is(0))
+            recorder.add_operations((detail::ComplexNumber<detail::ValueOf<A>> ? 8 : 2) * a.rows() * a.cols() *
+                                    b.cols());
     }
     return recorder.analysis();
 }

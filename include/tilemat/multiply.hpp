@@ -1,6 +1,8 @@
 // multiply, a * b and explain, with Tile and the other choices that they take, and tile_info.
 #pragma once
 
+#include "tilemat/block/activations.hpp"
+#include "tilemat/block/vector_epilogues.hpp"
 #include "tilemat/dispatch/dispatch.hpp"
 #include "tilemat/dispatch/tile_info.hpp"
 #include "tilemat/matrix.hpp"
@@ -10,15 +12,14 @@ namespace tilemat {
 /// C = epilogue(alpha·A·B + beta·C, row, column), asynchronously on the options' stream.
 ///
 /// A, B and C are matrices, views or batches in any layouts. `Choices` are, in any order: a `Tile`, an
-/// engine, `Tf32` and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
+/// engine, a semiring, `Tf32` and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
 /// before anything is written. It returns nothing.
 template <class... Choices, detail::Multipliable A, detail::Multipliable B, detail::Multipliable C,
           class Epilogue = detail::NoEpilogue>
 auto multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {
     using Chosen = detail::Choices<Choices...>;
     if constexpr (detail::is_sound<Chosen, A, B, C, Epilogue>) {
-        detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>,
-                                        detail::ValueOf<C>, Epilogue>();
+        detail::insist_on_host_functions<Chosen, A, Epilogue>();
         detail::multiply_on<Chosen>(detail::make_executor<Chosen, detail::SpaceOf<A>>(options.stream), a.view(),
                                     b.view(), c.view(), options, epilogue);
     }
@@ -43,7 +44,7 @@ template <class... Choices, detail::Multipliable A, detail::Multipliable B, deta
 template <detail::Viewable A, detail::Viewable B>
 [[nodiscard]] auto operator*(const A& a, const B& b) {
     using T = detail::ValueOf<A>;
-    using Result = std::conditional_t<sizeof(T) == 1, detail::AccumulatorOf<T>, T>;
+    using Result = std::conditional_t<sizeof(T) == 1, detail::AccumulatorOf<T>, detail::Unconjugated<T>>;
     detail::check_inner_sizes(a, b);
     Matrix<Result, RowMajor, detail::SpaceOf<A>> c(detail::Uninitialized{}, a.rows(), b.cols());
     tilemat::multiply(a, b, c);

@@ -4,5 +4,8 @@
 #include "tilemat/access.hpp"
 #include "tilemat/kernel.hpp"
 #include "tilemat/matrix.hpp"
+#include "tilemat/mdspan.hpp"
 #include "tilemat/multiply.hpp"
+#include "tilemat/operations.hpp"
+#include "tilemat/thrust.hpp"
 #include "tilemat/tune.hpp"

@@ -105,8 +105,7 @@ template <class... Choices, detail::Multipliable A, detail::Multipliable B, deta
           class Epilogue = detail::NoEpilogue>
 [[nodiscard]] auto tune(const A& a, const B& b, const C& c, const detail::OptionsFor<A>& options = {},
                         Epilogue epilogue = {}) {
-    detail::insist_on_host_epilogue<detail::SpaceOf<A>, detail::AccumulatorOf<detail::ValueOf<A>>, detail::ValueOf<C>,
-                                    Epilogue>();
+    detail::insist_on_host_functions<detail::Choices<Choices...>, A, Epilogue>();
     return Tuned<Choices...>(detail::Unchecked{}, a.view(), b.view(), c.view(), options, epilogue);
 }
 

@@ -1,7 +1,7 @@
 // One product, to be built in many ways. ONES names the function, so that two builds can meet in one program.
 #include <vector>
 
-#include <tilemat/tilemat.hpp>
+#include <tilemat/multiply.hpp>
 
 #ifndef ONES
 #define ONES ones

@@ -1,5 +1,8 @@
 // Calls that must not compile. With no macro defined, this file does.
-#include <tilemat/tilemat.hpp>
+#include <complex>
+
+#include <tilemat/kernel.hpp>
+#include <tilemat/multiply.hpp>
 #ifndef NO_EMULATOR
 #include <tilemat/emulator.hpp>
 #endif
@@ -12,6 +15,12 @@ struct HostOnly {
 
 struct DeviceOnly {
     __device__ float operator()(float value, Index /*row*/, Index /*col*/) const { return value; }
+};
+
+struct HostSemiring {
+    static float zero() { return 0; }
+    static float add(float x, float y) { return x + y; }
+    static float multiply(float a, float b) { return a * b; }
 };
 
 void host_body(ThreadBlock<32> /*block*/, MatrixView<float> /*x*/);
@@ -40,6 +49,20 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply<WarpgroupMma, Tf32, Tile<48, 48, 32>>(x, x, x);
 #elif defined(CLUSTER_ON_FLOAT)
     multiply<Tile<128, 128, 32, Cluster<2, 1>>>(x, x, x);
+#elif defined(SEMIRING_ON_TENSOR_CORES)
+    multiply<MinPlus, Tf32, WarpMma>(x, x, x);
+#elif defined(SEMIRING_TYPE)
+    Matrix<double> y;
+    multiply<HostSemiring>(y, y, y);
+#elif defined(HOST_SEMIRING_ON_GPU)
+    multiply<HostSemiring, Naive>(x, x, x);
+#elif defined(COMPLEX_TO_REAL)
+    Matrix<std::complex<float>> y;
+    multiply(y, y, x);
+#elif defined(HOST_BIAS)
+    multiply<Naive>(x, x, x, {}, col_bias(host));
+#elif defined(HOST_EPILOGUE_IN_CHAIN)
+    multiply<Naive>(x, x, x, {}, chain(Relu{}, HostOnly{}));
 #elif defined(MIXED_SPACES)
     multiply(x, host, x);
 #elif defined(NO_EMULATOR)

@@ -16,6 +16,10 @@ struct alignas(Count == 1 ? alignof(T) : sizeof(T) * Count) Pack {
     TILEMAT_INLINE const T& operator[](int i) const { return values[i]; }
 };
 
+/// The elements in a vector, or 1 for a type that does not fit one evenly.
+template <class T>
+inline constexpr int in_vector_of = sizeof(T) == alignof(T) && sizeof(T) < vector_bytes ? vector_bytes / size_of<T> : 1;
+
 namespace arch {
 
 // Moving a Pack as plain words keeps it one instruction, which a copy element by element may not be.

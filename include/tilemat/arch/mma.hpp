@@ -14,7 +14,7 @@ inline constexpr int mma_depth_bytes = 32;
 /// A strip is 8 rows of A, or 8 columns of B, over one instruction's K. Lane 4·r + w has a part of
 /// row r: its words w and w + 4, or its double w.
 template <class T>
-using Strip = std::conditional_t<std::is_same_v<T, double>, double, Pack<unsigned, 2>>;
+using Strip = std::conditional_t<sizeof(T) >= 8, T, Pack<unsigned, 2>>;
 
 /// Tensor cores drop a float's low 13 bits. This makes that round to nearest, with ties away from zero.
 TILEMAT_INLINE unsigned round_to_tf32(unsigned bits) {

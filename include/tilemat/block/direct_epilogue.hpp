@@ -53,8 +53,9 @@ private:
                 Pack<Output, width> run;
                 TILEMAT_UNROLL
                 for (int x = 0; x < width; ++x) {
-                    run[x] = problem.plain_result(problem.early(sums[i][j + x]), row,
-                                                  first_col + Shape::grid().cols.step_to(j + x));
+                    run[x] = problem.plain_result(
+                        problem.early(sums[i][j + x]),
+                        problem.cell(place.entry, row, first_col + Shape::grid().cols.step_to(j + x)));
                 }
                 return run;
             };

@@ -19,11 +19,11 @@ TILEMAT_INLINE Pack<typename Problem::Output, Width> load_old(const Problem& pro
 
 /// Finishes `Width` neighbours in a row of C.
 template <int Width, class Problem, class View>
-TILEMAT_INLINE void store_results(const Problem& problem, const View& c, Index row, Index col,
+TILEMAT_INLINE void store_results(const Problem& problem, const View& c, Nested entry, Index row, Index col,
                                   const typename Problem::Accumulator* sums, Pack<typename Problem::Output, Width> old,
                                   arch::Site site = arch::Site()) {
     TILEMAT_UNROLL
-    for (int i = 0; i < Width; ++i) old[i] = problem.result(sums[i], old[i], row, col + i);
+    for (int i = 0; i < Width; ++i) old[i] = problem.result(sums[i], old[i], problem.cell(entry, row, col + i));
     store_whole(c, row, col, old, site);
 }
 
@@ -82,7 +82,7 @@ TILEMAT_INLINE void write_chunks(const Problem& problem, Nested entry, const Sla
         for_each_chunk([&](int i, int slab_row, int slab_col, Index row, Index col) {
             typename Problem::Accumulator values[Width];
             slab.template load<Width>(slab_row, slab_col, values);
-            store_results<Width>(problem, c, row, col, values, old[i]);
+            store_results<Width>(problem, c, entry, row, col, values, old[i]);
         });
     }
 }

@@ -3,6 +3,7 @@
 
 #include "tilemat/arch/thread.hpp"
 #include "tilemat/block/thread_grid.hpp"
+#include "tilemat/core/arithmetic.hpp"
 
 namespace tilemat::detail {
 
@@ -51,22 +52,38 @@ public:
         return fragments;
     }
 
-    /// Goes to and fro, so that each instruction shares an operand with the one before. The register
-    /// file delivers two operands a cycle; the third has to be the reused one.
     TILEMAT_INLINE void accumulate(const Fragments& fragments) {
-        constexpr bool by_rows = rows > cols;
-        constexpr int inner = by_rows ? cols : rows;
-        TILEMAT_UNROLL
-        for (int n = 0; n < rows * cols; ++n) {
-            const int outer = n / inner;
-            const int place = outer % 2 == 0 ? n % inner : inner - 1 - n % inner;
-            const int i = by_rows ? outer : place;
-            const int j = by_rows ? place : outer;
-            sums[i][j] = Operations::accumulate(sums[i][j], fragments.a[i], fragments.b[j]);
+        if constexpr (ComplexNumber<T>) {
+            TILEMAT_UNROLL
+            for (int term = 0; term < 4; ++term) {
+                for_each_sum<true>([&](T& sum, int i, int j) {
+                    auto& part = Operations::part_for(term, sum);
+                    part = multiply_add(Operations::factor_of_a(term, fragments.a[i]),
+                                        Operations::factor_of_b(term, fragments.b[j]), part);
+                });
+            }
+        } else {
+            for_each_sum<(rows > cols)>(
+                [&](T& sum, int i, int j) { sum = Operations::accumulate(sum, fragments.a[i], fragments.b[j]); });
         }
     }
 
 private:
+    /// Goes to and fro, so that each instruction shares an operand with the one before. The register
+    /// file delivers two operands a cycle, one from each bank; the third has to be the reused one.
+    template <bool ByRows, class Action>
+    TILEMAT_INLINE void for_each_sum(Action action) {
+        constexpr int inner = ByRows ? cols : rows;
+        TILEMAT_UNROLL
+        for (int n = 0; n < rows * cols; ++n) {
+            const int outer = n / inner;
+            const int place = outer % 2 == 0 ? n % inner : inner - 1 - n % inner;
+            const int i = ByRows ? outer : place;
+            const int j = ByRows ? place : outer;
+            action(sums[i][j], i, j);
+        }
+    }
+
     int first_row_;
     int first_col_;
 };

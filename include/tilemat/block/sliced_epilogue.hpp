@@ -45,12 +45,13 @@ TILEMAT_INLINE void for_each_total(const Problem& problem, const TilePlace& plac
 template <int Width, int Threads, class Problem>
 TILEMAT_INLINE void write_totals(const Problem& problem, const TilePlace& place, const Slicing& slicing) {
     const auto c = problem.c[place.entry];
-    for_each_total<Width, Threads>(
-        problem, place, slicing, [&](Index row, Index col, Pack<typename Problem::Accumulator, Width> total) {
-            TILEMAT_UNROLL
-            for (int i = 0; i < Width; ++i) total[i] = problem.early(total[i]);
-            store_results<Width>(problem, c, row, col, total.values, load_old<Width>(problem, c, row, col));
-        });
+    for_each_total<Width, Threads>(problem, place, slicing,
+                                   [&](Index row, Index col, Pack<typename Problem::Accumulator, Width> total) {
+                                       TILEMAT_UNROLL
+                                       for (int i = 0; i < Width; ++i) total[i] = problem.early(total[i]);
+                                       store_results<Width>(problem, c, place.entry, row, col, total.values,
+                                                            load_old<Width>(problem, c, row, col));
+                                   });
 }
 
 /// All of the block's threads call this, after a barrier that follows their stores of the slices.

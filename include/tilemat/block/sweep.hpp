@@ -79,10 +79,11 @@ public:
         }
     }
 
-    /// The line and the position of an element.
-    [[nodiscard]] TILEMAT_INLINE SmallDivisor::Result coordinates_of(int number) const {
+    /// The line, the position and the entry of an element.
+    [[nodiscard]] TILEMAT_INLINE Cell cell_of(int number) const {
         const auto [lines, position] = length_.divide(number);
-        return {lines_.divide(lines).remainder, position};
+        const auto [entry, line] = lines_.divide(lines);
+        return {line, position, entry};
     }
 
 private:

@@ -24,6 +24,7 @@ private:
     using Output = std::conditional_t<has_boxes, typename Problem::Output, Sum>;
     using Finished = Patch<Output, Length, Swaps, Interleaves>;
     using Unfinished = Patch<Sum, Length, Swaps, Interleaves>;
+    static constexpr bool is_pure = Problem::Epilogue::is_pure;
     static constexpr int patches = Bands * Length / Finished::span;
     static constexpr int held = has_boxes ? smaller(patches - 1, SpareRegisters / Finished::registers) : 0;
 
@@ -39,6 +40,14 @@ public:
           buffers_(buffers + warp * Buffers * patch_bytes),
           first_x_(warp / 4 * Bands * arch::warpgroup_rows + warp % 4 * 16),
           interval_(larger(steps / (held + 1), 1)) {}
+
+    /// The user's epilogue must not be called outside C, and a test of each element would keep the calls from
+    /// overlapping.
+    [[nodiscard]] TILEMAT_INLINE bool suits_boxes(const TilePlace& tile) const {
+        const TilePlace last = place_of<Finished>(tile, patches - 1);
+        return is_pure ||
+               (last.row + Finished::Shared::rows <= problem_.m() && last.col + Finished::Shared::cols <= problem_.n());
+    }
 
     TILEMAT_INLINE void store_boxes(const TilePlace& tile, const Sums& sums) {
         send_all_held();
@@ -66,6 +75,10 @@ public:
     TILEMAT_INLINE void store_rows(const TilePlace& tile, const Sums& sums, bool is_aligned) {
         constexpr int turns = Bands * Length / Unfinished::span;
         const typename Unfinished::Shared shared(buffers_);
+        if constexpr (!is_pure) {  // the last tile may have left as boxes
+            finish();
+            arch::sync_warp();
+        }
         TILEMAT_NO_UNROLL
         for (int turn = 0; turn < turns; ++turn) {
             TILEMAT_UNROLL
@@ -100,13 +113,15 @@ private:
         return {tile.entry, tile.row + (Swaps ? y : x), tile.col + (Swaps ? x : y), tile.part, tile.slot};
     }
 
-    /// A function from a sum and its place in the patch to the result. The user's is called only inside C.
+    /// A function from a sum and its place in the patch to the result. Outside C, a pure epilogue gets the nearest
+    /// cell.
     [[nodiscard]] TILEMAT_INLINE auto results_at(const TilePlace& place) const {
-        const auto rows = static_cast<int>(problem_.m() - place.row);
-        const auto cols = static_cast<int>(problem_.n() - place.col);
-        return [this, place, rows, cols](Sum sum, int row, int col) {
-            const bool is_wanted = std::is_same_v<typename Problem::Epilogue, NoEpilogue> || (row < rows && col < cols);
-            return is_wanted ? problem_.plain_result(problem_.early(sum), place.row + row, place.col + col) : Output{};
+        const auto last_row = static_cast<int>(problem_.m() - 1 - place.row);
+        const auto last_col = static_cast<int>(problem_.n() - 1 - place.col);
+        return [this, place, last_row, last_col](Sum sum, int row, int col) {
+            const Cell cell = problem_.cell(place.entry, place.row + (is_pure ? smaller(row, last_row) : row),
+                                            place.col + (is_pure ? smaller(col, last_col) : col));
+            return problem_.plain_result(problem_.early(sum), cell);
         };
     }
 

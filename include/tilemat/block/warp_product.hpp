@@ -9,7 +9,7 @@
 namespace tilemat::detail {
 
 /// `Shape::grid()` is the ThreadGrid. A slice is one instruction's K.
-template <class T, class Shape>
+template <class T, class Operations, class Shape>
 class WarpProduct {
     using Strip = arch::Strip<T>;
     static constexpr int rows = Shape::grid().rows.count;
@@ -18,7 +18,7 @@ class WarpProduct {
     static constexpr int strips_of_b = cols / 2;
 
 public:
-    static constexpr int slice_depth = arch::mma_depth_bytes / size_of<T>;
+    static constexpr int slice_depth = arch::mma_depth_bytes / size_of<RealOf<T>>;
     /// A slice is too short for its loads to wait behind the copies' addresses.
     static constexpr bool loads_before_copies = true;
 
@@ -46,6 +46,23 @@ public:
     }
 
     TILEMAT_INLINE void accumulate(const Fragments& fragments, arch::Site site = arch::Site()) {
+        if constexpr (ComplexNumber<T>) {
+            TILEMAT_UNROLL
+            for (int term = 0; term < 4; ++term) {
+                add_products([=](T& sum) -> auto& { return Operations::part_for(term, sum); }, fragments,
+                             [=](const T& a) { return Operations::factor_of_a(term, a); },
+                             [=](const T& b) { return Operations::factor_of_b(term, b); }, site);
+            }
+        } else {
+            const auto whole = [](auto& x) -> auto& { return x; };
+            add_products(whole, fragments, whole, whole, site);
+        }
+    }
+
+private:
+    /// The three functions pick the part of a sum to add to, and the parts of A and B to multiply.
+    template <class OfSum, class OfA, class OfB>
+    TILEMAT_INLINE void add_products(OfSum of_sum, const Fragments& fragments, OfA of_a, OfB of_b, arch::Site site) {
         constexpr bool interleaved = Shape::grid().cols.width == 4;
         TILEMAT_UNROLL
         for (int j = 0; j < strips_of_b; ++j) {
@@ -54,13 +71,13 @@ public:
                 const int i = j % 2 == 0 ? turn : rows - 2 - turn;  // to and fro, to reuse an operand
                 const int left = interleaved ? j / 2 * 4 + j % 2 : 2 * j;
                 const int right = left + (interleaved ? 2 : 1);
-                arch::mma<T>(sums[i][left], sums[i][right], sums[i + 1][left], sums[i + 1][right], fragments.a[i],
-                             fragments.a[i + 1], fragments.b[j], site);
+                arch::mma<RealOf<T>>(of_sum(sums[i][left]), of_sum(sums[i][right]), of_sum(sums[i + 1][left]),
+                                     of_sum(sums[i + 1][right]), of_a(fragments.a[i]), of_a(fragments.a[i + 1]),
+                                     of_b(fragments.b[j]), site);
             }
         }
     }
 
-private:
     template <bool IsA, class Shared>
     TILEMAT_INLINE void load_strips(const Shared& tile, int k, Coordinate x, Strip* strips, arch::Site site) const {
         constexpr StripMap map{size_of<T>, !is_row_major<typename Shared::layout>, IsA};
@@ -69,7 +86,7 @@ private:
             return tile.address({place.k, k + k_half * map.half_depth()}, {x.own + place.x, x.constant + 8 * strip});
         };
 
-        if constexpr (std::is_same_v<T, double>) {
+        if constexpr (sizeof(T) >= 8) {
             TILEMAT_UNROLL
             for (int strip = 0; strip < 2; ++strip)
                 strips[strip] = arch::load<1>(arch::Access::shared_load, address(0, strip), site)[0];

@@ -19,24 +19,44 @@ TILEMAT_INLINE T multiply_add(T a, T b, T c) {
     }
 }
 
-/// Ordinary arithmetic. Kernels know a pair of operations only through these members.
-template <class T>
+/// Ordinary arithmetic, in which a complex input may stand for its conjugate. Kernels know a pair of operations
+/// only through these members.
+template <class T, bool ConjugatesA = false, bool ConjugatesB = false>
 struct PlusTimes {
     using Value = T;
-    /// Whether a·b = b·a.
-    static constexpr bool commutes = true;
+    /// Whether alpha and beta are factors, and a zero has no bits set.
+    static constexpr bool is_ordinary = true;
+
     /// The empty sum, which also pads a ragged K.
     static TILEMAT_INLINE T zero() { return T{0}; }
-    static TILEMAT_INLINE T accumulate(T sum, T a, T b) { return multiply_add(a, b, sum); }
-    /// Of two sums. Only the kernels that split K need it.
-    static TILEMAT_INLINE T add(T x, T y) { return multiply_add(x, T{1}, y); }
-};
 
-/// The same operations for the transposed product, in which A and B have changed places.
-template <class Operations>
-struct Mirrored : Operations {
-    using Value = typename Operations::Value;
-    static TILEMAT_INLINE Value accumulate(Value sum, Value a, Value b) { return Operations::accumulate(sum, b, a); }
+    static TILEMAT_INLINE T accumulate(T sum, T a, T b) {
+        if constexpr (ComplexNumber<T>) {
+            TILEMAT_UNROLL
+            for (int term = 0; term < 4; ++term)
+                part_for(term, sum) = multiply_add(factor_of_a(term, a), factor_of_b(term, b), part_for(term, sum));
+            return sum;
+        } else {
+            return multiply_add(a, b, sum);
+        }
+    }
+
+    // A complex product is four real terms: re·re, re·im, -im·im and im·re.
+    static TILEMAT_INLINE auto& part_for(int term, T& sum) { return term % 2 == 0 ? sum.re : sum.im; }
+    static TILEMAT_INLINE auto factor_of_a(int term, const T& a) {
+        if (term < 2) return a.re;
+        return ConjugatesA ? -a.im : a.im;
+    }
+    static TILEMAT_INLINE auto factor_of_b(int term, const T& b) {
+        if (term % 3 == 0) return b.re;
+        return ConjugatesB == (term == 1) ? -b.im : b.im;
+    }
+
+    /// Of two sums.
+    static TILEMAT_INLINE T add(T x, T y) {
+        if constexpr (std::is_integral_v<T>) return multiply_add(x, T{1}, y);
+        else return x + y;
+    }
 };
 
 /// a·b, which the compiler may not fuse with an addition that follows.
@@ -73,11 +93,20 @@ struct Scaling {
     Accumulator alpha;
     Accumulator beta;
 
-    [[nodiscard]] TILEMAT_INLINE bool reads_output() const { return beta != Accumulator{0}; }
+    [[nodiscard]] TILEMAT_INLINE bool reads_output() const { return !(beta == Accumulator{0}); }
 
-    /// Applies alpha to integers, which can widen here. Floats have had it in `Problem::early`.
+    /// The part of a complex alpha that `Problem::early` applies: all of it or none.
+    [[nodiscard]] TILEMAT_INLINE auto real_factor() const { return alpha.im == 0 ? alpha.re : 1; }
+
+    [[nodiscard]] TILEMAT_INLINE bool has_late_factor() const {
+        if constexpr (ComplexNumber<Accumulator>) return alpha.im != 0;
+        else return std::is_integral_v<Accumulator> && alpha != Accumulator{1};
+    }
+
+    /// Applies alpha to integers, which can widen here, or an alpha that is not real. Any other was applied early.
     [[nodiscard]] TILEMAT_INLINE Scaled<Accumulator> late(Accumulator value) const {
         if constexpr (std::is_integral_v<Accumulator>) return Scaled<Accumulator>{alpha} * value;
+        else if constexpr (ComplexNumber<Accumulator>) return has_late_factor() ? alpha * value : value;
         else return value;
     }
 
@@ -86,6 +115,9 @@ struct Scaling {
     [[nodiscard]] TILEMAT_INLINE auto late(Accumulator value, Output old) const {
         if constexpr (std::is_integral_v<Accumulator> && std::is_integral_v<Output>) {
             return blend_integers(late(value), beta, old);
+        } else if constexpr (ComplexNumber<Accumulator>) {
+            using Wide = Promoted<Accumulator, Output>;
+            return convert<Wide>(beta) * convert<Wide>(old) + convert<Wide>(late(value));
         } else {
             constexpr bool fits =
                 !std::is_integral_v<Accumulator> && (std::is_same_v<Output, float> || sizeof(Output) <= 2);

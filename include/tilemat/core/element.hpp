@@ -10,7 +10,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "tilemat/core/config.hpp"
+#include "tilemat/core/complex.hpp"
 
 namespace tilemat::detail {
 
@@ -24,15 +24,19 @@ inline constexpr bool is_narrow_float = is_fp8<T> || is_one_of<T, __half, __nv_b
 
 /// Whether A and B may have this element type. C may have any.
 template <class T>
-inline constexpr bool is_input = is_narrow_float<T> || is_one_of<T, float, double, std::int8_t, std::int32_t>;
+inline constexpr bool is_input =
+    is_narrow_float<T> ||
+    is_one_of<Canonical<T>, float, double, std::int8_t, std::int32_t, Complex<float>, Complex<double>>;
 
-/// Whether beta can scale it.
-template <class T>
-inline constexpr bool is_number = is_narrow_float<T> || std::is_constructible_v<double, T>;
+/// Whether beta can scale a C of `T`, in a product that sums in `Accumulator`.
+template <class T, class Accumulator>
+inline constexpr bool takes_beta =
+    is_narrow_float<T> || std::is_constructible_v<double, T> || (ComplexNumber<T> && ComplexNumber<Accumulator>);
 
 template <class T>
 using AccumulatorOf =
-    std::conditional_t<is_narrow_float<T>, float, std::conditional_t<std::is_same_v<T, std::int8_t>, std::int32_t, T>>;
+    std::conditional_t<is_narrow_float<T>, float,
+                       std::conditional_t<is_one_of<T, std::int8_t, bool>, std::int32_t, Unconjugated<T>>>;
 
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::lowest();
@@ -86,11 +90,26 @@ TILEMAT_INLINE To to_integer(From x) {
 template <class To, class From>
 TILEMAT_INLINE To convert(From x) {
     if constexpr (std::is_same_v<To, From>) return x;
+    else if constexpr (ComplexNumber<To> && ComplexNumber<From>)
+        return from_parts<To>(convert<RealOf<To>>(parts_of(x).re), convert<RealOf<To>>(parts_of(x).im));
+    else if constexpr (ComplexNumber<To>) return from_parts<To>(convert<RealOf<To>>(x), 0);
     else if constexpr (is_narrow_float<From>) return convert<To>(widen(x));
     else if constexpr (is_narrow_float<To>) return to_narrow_float<To>(x);
     else if constexpr (std::is_same_v<To, bool>) return x != From{0};
     else if constexpr (std::is_integral_v<To> && std::is_arithmetic_v<From>) return to_integer<To>(x);
     else return static_cast<To>(x);
 }
+
+/// What arithmetic on elements of two types is done in: 64 bits for integers, and at least float for the others.
+template <class X, class Y = X>
+struct Promotion {
+    template <class T>
+    using Widened = std::conditional_t<is_narrow_float<T>, float, RealOf<T>>;
+    using Common = std::common_type_t<Widened<X>, Widened<Y>>;
+    using Real = std::conditional_t<std::is_integral_v<Common> && sizeof(Common) < 8, std::int64_t, Common>;
+    using type = std::conditional_t<ComplexNumber<X> || ComplexNumber<Y>, Complex<Real>, Real>;
+};
+template <class X, class Y = X>
+using Promoted = typename Promotion<X, Y>::type;
 
 }  // namespace tilemat::detail

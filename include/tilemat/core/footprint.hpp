@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "tilemat/core/complex.hpp"
 #include "tilemat/core/view.hpp"
 
 namespace tilemat::detail {
@@ -40,9 +41,11 @@ template <class View>
 void check_pointer(const View& x, const char* name) {
     if (is_empty(x)) return;
     if (x.data() == nullptr) fail(name, " is ", x.rows(), " x ", x.cols(), " but its pointer is null");
-    if (reinterpret_cast<std::uintptr_t>(x.data()) % alignof(ValueOf<View>) != 0) {
-        fail("the pointer of ", name, " is not aligned to its ", alignof(ValueOf<View>), "-byte elements");
-    }
+    // Kernels move a complex number as one access.
+    constexpr std::size_t alignment =
+        is_host<SpaceOf<View>> ? alignof(ValueOf<View>) : alignof(Canonical<ValueOf<View>>);
+    if (reinterpret_cast<std::uintptr_t>(x.data()) % alignment != 0)
+        fail("the pointer of ", name, " is not aligned to its ", alignment, "-byte elements");
 }
 
 }  // namespace tilemat::detail

@@ -19,16 +19,23 @@ class Scalar {
 public:
     template <class U>
         requires(std::is_integral_v<U> ||
-                 (!std::is_integral_v<T> && (std::is_floating_point_v<U> || is_narrow_float<U>)))
-    Scalar(U value) : value_(convert<T>(value)) {
+                 (!std::is_integral_v<T> && (std::is_floating_point_v<U> || is_narrow_float<U>)) ||
+                 (ComplexNumber<T> && ComplexNumber<U>))
+    Scalar(U value) : value_(convert<Canonical<T>>(value)) {
         if constexpr (std::is_integral_v<T>) {
             if (convert<U>(value_) != value) fail("the scalar ", value, " does not fit the accumulator's type");
         }
     }
-    operator T() const { return value_; }
+    Scalar(double real, double imaginary)
+        requires ComplexNumber<T>
+        : Scalar(Complex<double>(real, imaginary)) {}
+
+    operator T() const { return convert<T>(value_); }
+    [[nodiscard]] Canonical<T> value() const { return value_; }
+    [[nodiscard]] bool is(int number) const { return value_ == convert<Canonical<T>>(number); }
 
 private:
-    T value_;
+    Canonical<T> value_;
 };
 }  // namespace detail
 

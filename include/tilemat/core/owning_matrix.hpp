@@ -23,7 +23,8 @@ concept ContiguousRangeOf = requires(const Range& range) {
 /// A copy that is complete on return.
 template <class From, class To>
 void copy_and_wait(const From& from, To& to, cudaStream_t stream = nullptr) {
-    tilemat::copy(from, to, stream);
+    check_copy(from.view(), to.view());
+    copy_lines(from.view(), to.view(), stream);
     if constexpr (!is_host<SpaceOf<From>> || !is_host<SpaceOf<To>>) {
         if (!is_empty(from.view())) wait_for(stream);
     }

@@ -15,6 +15,7 @@ namespace detail {
 template <class T>
 auto printable(T x) {
     if constexpr (is_narrow_float<T>) return widen(x);
+    else if constexpr (is_conjugated<T>) return convert<Unconjugated<T>>(x);
     else if constexpr (std::is_integral_v<T>) return +x;  // 8-bit integers are numbers, not letters
     else return x;
 }

@@ -63,11 +63,16 @@ struct Split {
 };
 
 /// The epilogue of a plain product.
-struct NoEpilogue {};
+struct NoEpilogue {
+    static constexpr bool is_pure = true;
+};
 
-/// Threads share the user's epilogue, so one whose call operator is not const is called on a copy.
-template <class Function, class Value>
-using Callee = std::conditional_t<std::is_invocable_v<const Function&, Value, Index, Index>, const Function&, Function>;
+/// Where an element lies in C. Entries are numbered through both levels of a nested batch.
+struct Cell {
+    Index row;
+    Index col;
+    Index entry;
+};
 
 /// C = epilogue(alpha·A·B + beta·C) for each entry of a batch, with C row-major.
 ///
@@ -92,6 +97,8 @@ struct Problem {
     Epilogue epilogue;
     /// With more than one part, the tiled kernels leave C to `FinishKernel`.
     Split<Accumulator> split = {};
+    /// What a step at each level of the batch adds to an entry's number.
+    Nested numbering = {batch.inner, 1};
 
     [[nodiscard]] TILEMAT_INLINE bool is_split() const { return split.parts > 1; }
     [[nodiscard]] TILEMAT_INLINE Range k_of(int part) const {
@@ -106,38 +113,42 @@ struct Problem {
     /// register bank that suits the main loop, instead of where a vector store would need it. It must not
     /// fuse with an addition in the user's epilogue, since it could do so only on some paths.
     [[nodiscard]] TILEMAT_INLINE Accumulator early(Accumulator sum) const {
-        if constexpr (std::is_integral_v<Accumulator>) return sum;
+        if constexpr (std::is_integral_v<Accumulator> || !Operations::is_ordinary) return sum;
+        else if constexpr (ComplexNumber<Accumulator>)
+            return {rounded_product(scaling.real_factor(), sum.re), rounded_product(scaling.real_factor(), sum.im)};
         else if constexpr (std::is_same_v<Epilogue, NoEpilogue>) return scaling.alpha * sum;
         else return rounded_product(scaling.alpha, sum);
     }
 
-    /// What to store at (`row`, `col`) of C. `sum` has been through `early`, and `old` is used
-    /// only if the scaling reads the output.
-    [[nodiscard]] TILEMAT_INLINE Output result(Accumulator sum, Output old, Index row, Index col) const {
-        if constexpr (std::is_same_v<Epilogue, NoEpilogue>) {
-            return scaled<Output>(sum, old);
-        } else {
-            return epilogue(scaled<Accumulator>(sum, old), row, col);
-        }
+    [[nodiscard]] TILEMAT_INLINE Cell cell(Nested entry, Index row, Index col) const {
+        return {row, col, entry.outer * numbering.outer + entry.inner * numbering.inner};
+    }
+
+    /// What to store in a cell of C. `sum` has been through `early`, and `old` is used only if the scaling reads the
+    /// output.
+    [[nodiscard]] TILEMAT_INLINE Output result(Accumulator sum, Output old, [[maybe_unused]] const Cell& at) const {
+        if constexpr (std::is_same_v<Epilogue, NoEpilogue>) return scaled<Output>(sum, old);
+        else return epilogue(scaled<Accumulator>(sum, old), at);
     }
 
     /// Whether scaling is over after `early`, so that `plain_result` will do.
     [[nodiscard]] TILEMAT_INLINE bool is_plain() const {
-        return !is_split() && !scaling.reads_output() &&
-               (!std::is_integral_v<Accumulator> || scaling.alpha == Accumulator{1});
+        return !is_split() && !scaling.reads_output() && !scaling.has_late_factor();
     }
 
-    [[nodiscard]] TILEMAT_INLINE Output plain_result(Accumulator sum, [[maybe_unused]] Index row,
-                                                     [[maybe_unused]] Index col) const {
+    [[nodiscard]] TILEMAT_INLINE Output plain_result(Accumulator sum, [[maybe_unused]] const Cell& at) const {
         if constexpr (std::is_same_v<Epilogue, NoEpilogue>) return convert<Output>(sum);
-        else return epilogue(sum, row, col);
+        else return epilogue(sum, at);
     }
 
 private:
     template <class To>
     [[nodiscard]] TILEMAT_INLINE To scaled(Accumulator sum, [[maybe_unused]] Output old) const {
-        if constexpr (is_number<Output>) {
-            if (scaling.reads_output()) return convert<To>(scaling.late(sum, old));
+        if constexpr (takes_beta<Output, Accumulator>) {
+            if (scaling.reads_output()) {
+                if constexpr (Operations::is_ordinary) return convert<To>(scaling.late(sum, old));
+                else return convert<To>(Operations::add(convert<Accumulator>(old), sum));
+            }
         }
         return convert<To>(scaling.late(sum));
     }

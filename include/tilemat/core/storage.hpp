@@ -8,7 +8,7 @@
 #include <new>
 #include <utility>
 
-#include "tilemat/core/copy.hpp"
+#include "tilemat/core/copy_lines.hpp"
 
 namespace tilemat::detail {
 

@@ -50,8 +50,11 @@ constexpr Shortlist<Kernel> only(double speed = 1) {
 }
 
 template <class Problem>
-inline constexpr auto cuda_cores_tunings_for =
-    cuda_cores_tunings<typename Problem::Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
+inline constexpr auto cuda_cores_tunings_for = [] {
+    using Input = typename Problem::Input;
+    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4) return semiring_tunings;
+    else return cuda_cores_tunings<Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
+}();
 
 template <class Problem>
 inline constexpr auto warpgroup_mma_tunings_for = warpgroup_mma_tunings<typename Problem::Input>(input_kind<Problem>);
@@ -120,7 +123,7 @@ constexpr auto tuned_for_engines() {
         constexpr auto both = first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups>();
         constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores : 0>();
         // Most cards that have WarpMma are faster at double without it.
-        if constexpr (std::is_same_v<Input, double>) return both + last;
+        if constexpr (sizeof(Input) >= 8) return both + last;
         else return both + superseded<arch::mma_capability>(last);
     } else if constexpr (Cores) {
         return first + tuned_behind<CudaCoresKernels, Problem, for_cores, Warpgroups>();
@@ -134,6 +137,8 @@ template <class Problem, bool Warps, bool Cores>
 constexpr auto untiled() {
     if constexpr (!Cores) {
         return Shortlist<>{};
+    } else if constexpr (sizeof(typename Problem::Input) > 8) {  // the thin kernel has no room for such sums
+        return only<TinyKernel<Problem, false>>(20);
     } else {
         auto thin = only<ThinKernel<Problem>>(25);
         thin.candidates[0].parts = any_parts;

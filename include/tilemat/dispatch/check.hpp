@@ -1,6 +1,7 @@
 // The first step of a call: refuse what is wrong, before anything is written.
 #pragma once
 
+#include "tilemat/core/chain.hpp"
 #include "tilemat/core/footprint.hpp"
 #include "tilemat/core/options.hpp"
 #include "tilemat/core/overlap.hpp"
@@ -44,6 +45,24 @@ void check_apart(const Scratch& scratch, const View& x, const char* name) {
     }
 }
 
+template <class Function, class C>
+void check_epilogue([[maybe_unused]] const Function& function, [[maybe_unused]] const C& c) {
+    if constexpr (is_chain<Function>) {
+        check_epilogue(function.first, c);
+        check_epilogue(function.second, c);
+    } else if constexpr (is_pure<Function>) {
+        function.check(c);
+    }
+}
+
+/// A semiring has nothing to scale by, but it can add the product to C.
+template <class T>
+void check_semiring_scalars(const Options<T>& options) {
+    if (!options.alpha.is(1) || !(options.beta.is(0) || options.beta.is(1)))
+        fail("with a semiring, alpha must be 1 and beta 0 or 1, not ", options.alpha.value(), " and ",
+             options.beta.value());
+}
+
 template <class A, class B, class C, class T>
 void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
     check_inner_sizes(a, b);
@@ -51,8 +70,8 @@ void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
         fail("the product of a ", a.rows(), " x ", a.cols(), " matrix and a ", b.rows(), " x ", b.cols(), " one is ",
              a.rows(), " x ", b.cols(), ", but C is ", c.rows(), " x ", c.cols());
     }
-    if (!is_number<ValueOf<C>> && T{options.beta} != T{0})
-        fail("beta must be 0 when the elements of C are not numbers");
+    if (!takes_beta<ValueOf<C>, T> && !options.beta.is(0))
+        fail("beta must be 0 when the elements of C are not ", ComplexNumber<T> ? "" : "real ", "numbers");
     check_counts(a, "A", c);
     check_counts(b, "B", c);
     if (span_of(c) == 0) return;
@@ -61,7 +80,7 @@ void check_call(const A& a, const B& b, const C& c, const Options<T>& options) {
              " with a leading dimension of ", c.ld(), ", at a stride of ",
              depth_of<C> == 2 ? join(strides_of(c).outer, " and ") : "", strides_of(c).inner);
     }
-    if (T{options.alpha} != T{0}) {
+    if (!options.alpha.is(0)) {
         check_pointer(a, "A");
         check_pointer(b, "B");
     }

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "tilemat/core/element.hpp"
+#include "tilemat/core/semirings.hpp"
 #include "tilemat/core/tile.hpp"
 
 namespace tilemat {
@@ -38,13 +38,18 @@ struct Engines {
     bool cores;
 };
 
+/// What the library does not know can only be the user's semiring.
+template <class T>
+inline constexpr bool is_other = !is_tile_or_default<T> && !is_engine<T> && !is_one_of<T, Tf32, Emulated>;
+
+/// The first of `Ts` that is not void, if there is one.
 template <class... Ts>
-struct FirstTile {
+struct FirstOf {
     using type = void;
 };
 template <class T, class... Ts>
-struct FirstTile<T, Ts...> {
-    using type = std::conditional_t<is_tile<T>, T, typename FirstTile<Ts...>::type>;
+struct FirstOf<T, Ts...> {
+    using type = std::conditional_t<std::is_void_v<T>, typename FirstOf<Ts...>::type, T>;
 };
 
 template <class... Ts>
@@ -52,26 +57,30 @@ struct Choices {
     template <class T>
     static constexpr bool has = is_one_of<T, Ts...>;
     /// void if the library picks.
-    using UserTile = typename FirstTile<Ts...>::type;
+    using UserTile = typename FirstOf<std::conditional_t<is_tile<Ts>, Ts, void>...>::type;
     static constexpr bool has_tile = !std::is_void_v<UserTile>;
+    /// void for ordinary arithmetic.
+    using Semiring = typename FirstOf<std::conditional_t<is_other<Ts>, Ts, void>...>::type;
+    static constexpr bool has_semiring = (is_other<Ts> || ...);
 
     template <class Engine>
     static constexpr bool allows = has<Engine> || !(is_engine<Ts> || ...);
     template <class Input>
     static constexpr bool suits_tensor_cores =
-        std::is_same_v<Input, float> ? has<Tf32> : !std::is_same_v<Input, std::int32_t>;
+        !has_semiring &&
+        (std::is_same_v<Input, float> ? has<Tf32> : !is_one_of<Canonical<Input>, std::int32_t, Complex<float>>);
     template <class Input>
     static constexpr bool allows_warp_mma = allows<WarpMma> && suits_tensor_cores<Input> && !is_fp8<Input>;
     template <class Input>
     static constexpr bool allows_warpgroup_mma =
-        allows<WarpgroupMma> && suits_tensor_cores<Input> && !std::is_same_v<Input, double>;
+        allows<WarpgroupMma> && suits_tensor_cores<Input> && sizeof(Input) <= 4;
     template <class Input>
     static constexpr Engines engines{allows_warpgroup_mma<Input>, allows_warp_mma<Input>, allows<CudaCores>};
 
-    static constexpr bool are_known =
-        ((is_tile_or_default<Ts> || is_engine<Ts> || is_one_of<Ts, Tf32, Emulated>) && ...);
+    template <class Input>
+    static constexpr bool are_known = ((!is_other<Ts> || SemiringOver<Ts, AccumulatorOf<Input>>) && ...);
     static constexpr bool agree = (0 + ... + int{is_tile_or_default<Ts>}) <= 1 && (0 + ... + int{is_engine<Ts>}) <= 1 &&
-                                  !(has_tile && has<Naive>);
+                                  (0 + ... + int{is_other<Ts>}) <= 1 && !(has_tile && has<Naive>);
 };
 
 }  // namespace detail

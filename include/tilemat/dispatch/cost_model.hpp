@@ -30,6 +30,9 @@ public:
         const double memory =
             share * (work_.input_bytes() + 1.0 * work_.entries * work_.m * work_.n * work_.output_size) / 2.9e6;
         double compute = 2 * blocks * tile.m * tile.n * (depth + 32) * 132 / (candidate.speed * 1e6);
+        if (work_.input.is_complex) compute *= 4;
+        if (kernel.engine == Engine::warp_mma && work_.input.is_double() && !device_.has_fast_double_mma())
+            compute *= 4;
         double latency = std::ceil(blocks / kernel.resident_blocks) *
                          (1 + depth / larger(tile.k, 1) * (kernel.strategy == Strategy::thin ? 0.8 : 0.15));
         if (kernel.strategy == Strategy::tiny) {

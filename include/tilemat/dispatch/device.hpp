@@ -29,4 +29,11 @@ struct DeviceInfo {
     }
 };
 
+/// Launches `params.blocks()` blocks, in as many grids as that takes.
+template <class Kernel, class Executor>
+void launch_blocks(const Executor& executor, const DeviceInfo& device, typename Kernel::Params params) {
+    for (const Index count = params.blocks(); params.first_tile < count; params.first_tile += device.most_blocks)
+        executor.template launch<Kernel>(params, smaller(count - params.first_tile, device.most_blocks));
+}
+
 }  // namespace tilemat::detail

@@ -21,8 +21,7 @@ using OptionsFor = Options<AccumulatorOf<ValueOf<X>>>;
 
 /// Stands where an executor would, for host matrices that are not emulated.
 struct ReferenceLoop {
-    template <class Function, class Output, bool Swap>
-    using Epilogue = HostEpilogue<Function, Output, Swap>;
+    using Side = OnHost;
 };
 
 template <class Chosen, class Space>
@@ -32,11 +31,12 @@ auto make_executor([[maybe_unused]] cudaStream_t stream) {
     else return ExecutorOf<Chosen>(stream);
 }
 
-template <class Executor, class A, class B, class C, class Function>
+template <class Executor, class Semiring = void, class A, class B, class C, class Function>
 auto checked_problem(const A& a, const B& b, const C& c, const OptionsFor<A>& options, const Function& function) {
-    using T = AccumulatorOf<ValueOf<A>>;
     check_call(a, b, c, options);
-    return normalise<Executor::template Epilogue, PlusTimes<T>>(a, b, c, options, function);
+    check_epilogue(function, c);
+    if constexpr (!std::is_void_v<Semiring>) check_semiring_scalars(options);
+    return normalise<typename Executor::Side, Semiring>(a, b, c, options, function);
 }
 
 /// Plans with the kernels that this program really has, and notes in `list` and `device` which are missing.
@@ -84,14 +84,15 @@ void solve(const Executor& executor, const Problem& problem, [[maybe_unused]] co
 template <class Chosen, class Executor, class A, class B, class C, class Function>
 void multiply_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options,
                  const Function& function) {
-    solve<Chosen, !is_row_major<LayoutOf<C>>>(executor, checked_problem<Executor>(a, b, c, options, function),
-                                              options.scratch);
+    solve<Chosen, !is_row_major<LayoutOf<C>>>(
+        executor, checked_problem<Executor, typename Chosen::Semiring>(a, b, c, options, function), options.scratch);
 }
 
 template <class Chosen, class Executor, class A, class B, class C, class Function>
 Plan explain_on(const Executor& executor, const A& a, const B& b, const C& c, const OptionsFor<A>& options,
                 const Function& function) {
-    [[maybe_unused]] const auto problem = checked_problem<Executor>(a, b, c, options, function);
+    [[maybe_unused]] const auto problem =
+        checked_problem<Executor, typename Chosen::Semiring>(a, b, c, options, function);
     if constexpr (std::is_same_v<Executor, ReferenceLoop>) {
         Plan plan;
         plan.reasons = {"host matrices get a plain loop; with Emulated they get the GPU's kernel"};

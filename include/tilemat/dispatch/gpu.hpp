@@ -7,22 +7,11 @@
 #include "tilemat/core/error.hpp"
 #include "tilemat/core/problem.hpp"
 #include "tilemat/dispatch/device.hpp"
+#include "tilemat/dispatch/on_device.hpp"
 #include "tilemat/dispatch/scratch.hpp"
 #include "tilemat/dispatch/tensor_map.hpp"
 
 namespace tilemat::detail {
-
-/// A user's epilogue, to be called on the GPU. `Swap` undoes the transposition of the product.
-template <class Function, class Output, bool Swap>
-struct DeviceEpilogue {
-    Function function;
-
-    /// Device-only, so that a function which lacks __device__ is an error and not an empty kernel.
-    template <class T>
-    __device__ __forceinline__ Output operator()(T value, Index row, Index col) const {
-        return convert<Output>(static_cast<Callee<Function, T>>(function)(value, Swap ? col : row, Swap ? row : col));
-    }
-};
 
 /// The threads that a multiprocessor holds. ptxas warns if it is asked for more.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
@@ -66,8 +55,7 @@ __global__ void __launch_bounds__(is_in_this_pass<Kernel> ? Kernel::info.threads
 /// second device, a second shared library or a device reset.
 class GpuExecutor {
 public:
-    template <class Function, class Output, bool Swap>
-    using Epilogue = DeviceEpilogue<Function, Output, Swap>;
+    using Side = OnDevice;
 
     explicit GpuExecutor(cudaStream_t stream) : stream_(stream) {}
 

@@ -36,7 +36,7 @@ public:
     /// `List` is the Shortlist that was planned with. The kernels round it are compiled only where it can need them.
     template <class List, bool MaySplit, class Problem>
     void run(const Schedule& schedule, Problem problem) {
-        if constexpr (List::has_tensor_cores()) {
+        if constexpr (List::has_tensor_cores() && sizeof(typename Problem::Input) < vector_bytes) {
             if (schedule.aligning.a || schedule.aligning.b) align(schedule.aligning, problem);
         }
         for (const Launch& launch : schedule.launches()) {
@@ -48,14 +48,6 @@ public:
     }
 
 private:
-    /// In as many grids as that takes.
-    template <class Kernel>
-    void launch_blocks(typename Kernel::Params params) const {
-        for (const Index count = params.blocks(); params.first_tile < count; params.first_tile += device_.most_blocks) {
-            executor_.template launch<Kernel>(params, smaller(count - params.first_tile, device_.most_blocks));
-        }
-    }
-
     template <class T>
     Split<T> split_of(const Launch& launch) const {
         return {launch.parts(), launch.depth, launch.region, reinterpret_cast<T*>(scratch_)};
@@ -74,11 +66,11 @@ private:
                 const typename Kernel::Params params(problem, launch.region, device_.multiprocessors, executor_);
                 executor_.template launch<Kernel>(params, params.blocks());
             } else if constexpr (Kernel::info.strategy == Strategy::thin) {
-                launch_blocks<Kernel>({problem, launch.region, launch.tile});
+                launch_blocks<Kernel>(executor_, device_, {problem, launch.region, launch.tile});
             } else if constexpr (Kernel::info.strategy == Strategy::tiny) {
-                launch_blocks<Kernel>({problem, device_.multiprocessors});
+                launch_blocks<Kernel>(executor_, device_, {problem, device_.multiprocessors});
             } else {
-                launch_blocks<Kernel>({problem, launch.region});
+                launch_blocks<Kernel>(executor_, device_, {problem, launch.region});
             }
         }
     }
@@ -86,7 +78,8 @@ private:
     template <class Problem>
     void finish(const Problem& problem, const Launch& launch) const {
         using Kernel = FinishKernel<WithoutInputs<Problem>>;
-        launch_blocks<Kernel>(typename Kernel::Params({{},
+        launch_blocks<Kernel>(executor_, device_,
+                              typename Kernel::Params({{},
                                                        {},
                                                        problem.c,
                                                        problem.batch,
@@ -107,7 +100,8 @@ private:
         const PaddedCopy shape = repacked_b(work_);
         const Nested stride = dense_strides(b, problem.batch, n * shape.pitch);
         auto* target = reinterpret_cast<Word*>(take(shape.bytes));
-        launch_blocks<RepackKernel<Word>>({.from = {lines_of(b.first), b.stride},
+        launch_blocks<RepackKernel<Word>>(executor_, device_,
+                                          {.from = {lines_of(b.first), b.stride},
                                            .to = {{Unchecked{}, target, shape.pitch, n, shape.pitch}, stride},
                                            .tiles = {{{0, k}, {0, n}}, b.distinct(problem.batch)}});
         const Operand<const Input, ColMajor> copy{
@@ -122,7 +116,7 @@ private:
         const Workload before = std::exchange(work_, aligning.applied_to(work_));
         const auto job_a = redirect<Kernel>(problem.a, problem, Aligning::copy_of_a(before), aligning.a, aligning.pads);
         const auto job_b = redirect<Kernel>(problem.b, problem, Aligning::copy_of_b(before), aligning.b, aligning.pads);
-        launch_blocks<Kernel>({{job_a, job_b}});
+        launch_blocks<Kernel>(executor_, device_, {{job_a, job_b}});
         problem.k = {0, work_.k};
     }
 

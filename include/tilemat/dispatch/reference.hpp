@@ -1,6 +1,8 @@
 // The plain loop that host matrices get.
 #pragma once
 
+#include <cstring>
+
 #include "tilemat/core/problem.hpp"
 
 namespace tilemat::detail {
@@ -10,8 +12,14 @@ template <class Problem>
 void reference_multiply(const Problem& problem, Nested entry) {
     using T = typename Problem::Accumulator;
     using Output = typename Problem::Output;
-    const auto at = [](const auto& x, Index row, Index col) -> auto& {
-        return x.data()[offset_of<LayoutOf<decltype(x)>>(row, col, x.ld())];
+    // By their bytes, since complex elements are really of the user's type, which may be less aligned.
+    const auto address = [](const auto& x, Index row, Index col) {
+        return x.data() + offset_of<LayoutOf<decltype(x)>>(row, col, x.ld());
+    };
+    const auto at = [&](const auto& x, Index row, Index col) {
+        ValueOf<decltype(x)> value;
+        std::memcpy(static_cast<void*>(&value), static_cast<const void*>(address(x, row, col)), sizeof(value));
+        return value;
     };
     const auto a = problem.a[entry];
     const auto b = problem.b[entry];
@@ -31,9 +39,9 @@ void reference_multiply(const Problem& problem, Nested entry) {
                 }
             }
             for (Index j = 0; j < count; ++j) {
-                Output& element = at(c, row, first + j);
-                element = problem.result(problem.early(sums[j]), problem.scaling.reads_output() ? element : Output{},
-                                         row, first + j);
+                const Output old = problem.scaling.reads_output() ? at(c, row, first + j) : Output{};
+                const Output result = problem.result(problem.early(sums[j]), old, problem.cell(entry, row, first + j));
+                std::memcpy(static_cast<void*>(address(c, row, first + j)), &result, sizeof(result));
             }
         }
     }

@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "tilemat/core/error.hpp"
+#include "tilemat/core/view.hpp"
 
 namespace tilemat::detail {
 
@@ -65,6 +65,24 @@ public:
 private:
     void* data_ = nullptr;
     cudaStream_t stream_;
+};
+
+/// A dense matrix in scratch memory, for work that cannot do without.
+template <class T, class Layout = RowMajor>
+class Temporary {
+public:
+    Temporary(Index rows, Index cols, cudaStream_t stream)
+        : memory_(static_cast<std::size_t>(rows * cols) * sizeof(T), stream),
+          view_(static_cast<T*>(memory_.data()), rows, cols) {
+        if (rows * cols > 0 && memory_.data() == nullptr)
+            fail("the GPU has no room for a temporary ", rows, " x ", cols, " matrix");
+    }
+
+    [[nodiscard]] MatrixView<T, Layout> view() const { return view_; }
+
+private:
+    StreamScratch memory_;
+    MatrixView<T, Layout> view_;
 };
 
 }  // namespace tilemat::detail

@@ -11,7 +11,10 @@ namespace tilemat::detail {
 template <class Input>
 inline constexpr auto warp_mma_tunings = [] {
     constexpr int k = 128 / size_of<Input>;
-    if constexpr (sizeof(Input) == 8) {
+    if constexpr (sizeof(Input) == 16) {
+        return std::array{tuning<Tile<128, 64, k, Stages<4>>>(Loads::wide, 55),
+                          tuning<Tile<32, 32, k, Stages<3>>>(Loads::wide, 45)};
+    } else if constexpr (sizeof(Input) == 8) {
         return std::array{tuning<Tile<128, 128, k, Stages<3>>>(Loads::wide, 53),
                           tuning<Tile<64, 64, k, Stages<3>>>(Loads::either, 50)};
     } else {

@@ -16,11 +16,11 @@ constexpr double reuse(double rows, double cols) { return rows * cols / (rows + 
 constexpr double modelled_speed(const CudaCoresDesign& design, bool is_wide) {
     const TileSpec& tile = design.tile;
     const ThreadGrid owners = design.grid();
-    const double products = tile.thread_m * tile.thread_n;
+    const double products = tile.thread_m * tile.thread_n * (design.input.is_complex ? 4 : 1);
     const int loads = tile.thread_m / owners.rows.width + tile.thread_n / owners.cols.width;
     const double copies = (is_wide ? 1.5 : 3.0) * (tile.m + tile.n) / design.threads();
     const double others = (owners.z_order ? 4 : 6) * loads + copies + 24.0 / tile.k;
-    const double peak = design.input.accumulator_size == 8 ? 33 : 65;
+    const double peak = design.input.is_double() ? 33 : 65;
     return peak * products / (products + others) * design.threads() / round_up(design.threads(), warp_size) *
            (tile.stages == 1   ? 0.8
             : tile.stages == 2 ? 0.97
@@ -35,7 +35,7 @@ constexpr double modelled_speed(const WarpMmaDesign& design, bool is_wide) {
     const ThreadGrid owners = design.grid();
     const double waits = 4 / reuse(8 * owners.rows.count, 4 * owners.cols.count) +
                          (is_wide ? 35 : 35 * vector_bytes / size) / reuse(tile.m, tile.n) + 4.0 / (tile.k * size);
-    const double speed = size == 8 ? 60 / (1 + 0.15 * waits) : 1320.0 / size / (1 + waits);
+    const double speed = size >= 8 ? 60 / (1 + 0.15 * waits) : 1320.0 / size / (1 + waits);
     return speed * (design.stages() < 3 ? 0.6 + 0.15 * design.stages() : 1) *
            (spills(design.registers(owners), owners.threads()) ? 0.2 : 1);
 }
@@ -60,7 +60,7 @@ public:
         }
         if (const WarpMmaDesign design{tile, input}; allowed.warps && design.fault() == TileFault::none) {
             add(design.info(vector_bytes / input.size), modelled_speed(design, true));
-            add(design.info(1), modelled_speed(design, false));
+            if (input.size < vector_bytes) add(design.info(1), modelled_speed(design, false));
         }
         if (allowed.cores && CudaCoresDesign{tile, input}.fault() == TileFault::none) {
             const CudaCoresDesign design = CudaCoresDesign{tile, input}.completed();

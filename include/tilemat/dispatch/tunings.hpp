@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "tilemat/core/complex.hpp"
 #include "tilemat/core/tile.hpp"
 
 namespace tilemat::detail {
@@ -45,12 +46,24 @@ constexpr std::array<Tuning, 2> large_float_tunings(bool a_along_k, bool b_along
 /// tunings alone, which between them suit any size and alignment.
 inline constexpr std::size_t tunings_beside_tensor_cores = 2;
 
+/// A semiring's operations take two instructions or more, so larger thread tiles gain nothing, and they need registers.
+inline constexpr std::array semiring_tunings{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::wide, 28),
+                                             tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::narrow, 26),
+                                             tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 20)};
+
 template <class Input>
 constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unused]] bool b_along_k) {
     if constexpr (sizeof(Input) == 4) {
         const auto [wide, narrow] = large_float_tunings(a_along_k, b_along_k);
         return std::array{wide, tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::either, 42), narrow,
                           tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 26)};
+    } else if constexpr (sizeof(Input) == 16) {
+        return std::array{tuning<Tile<64, 64, 8, ThreadTile<4, 4>>>(Loads::wide, 28),
+                          tuning<Tile<32, 32, 8, ThreadTile<2, 2>>>(Loads::wide, 22)};
+    } else if constexpr (ComplexNumber<Input>) {
+        return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 52),
+                          tuning<Tile<64, 64, 8, ThreadTile<4, 4>>>(Loads::narrow, 45),
+                          tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 38)};
     } else if constexpr (sizeof(Input) == 8) {  // The speeds from here on are estimates.
         return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 27),
                           tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 13)};

@@ -9,8 +9,7 @@ namespace tilemat::detail {
 /// Stands in for a GPU of the given compute capability, with an H100's resources unless told otherwise.
 template <int Capability>
 struct EmulatorExecutor {
-    template <class Function, class Output, bool Swap>
-    using Epilogue = HostEpilogue<Function, Output, Swap>;
+    using Side = OnHost;
 
     DeviceInfo info{.capability = Capability, .multiprocessors = 132, .shared_bytes = most_shared_bytes};
     /// Counts the accesses, if it is set.

@@ -35,18 +35,22 @@ struct InputKind {
     bool a_along_k;
     bool b_along_k;
     bool is_float = true;
+    bool is_complex = false;
 
     bool operator==(const InputKind&) const = default;
 
+    [[nodiscard]] constexpr bool is_double() const { return size == (is_complex ? 16 : 8); }
+
     /// The same inputs in the transposed product.
     [[nodiscard]] constexpr InputKind mirrored() const {
-        return {size, accumulator_size, b_along_k, a_along_k, is_float};
+        return {size, accumulator_size, b_along_k, a_along_k, is_float, is_complex};
     }
 };
 
 template <class Input>
 constexpr InputKind kind_of(bool a_along_k, bool b_along_k) {
-    return {size_of<Input>, size_of<AccumulatorOf<Input>>, a_along_k, b_along_k, !std::is_integral_v<Input>};
+    return {size_of<Input>, size_of<AccumulatorOf<Input>>, a_along_k,
+            b_along_k,      !std::is_integral_v<Input>,    ComplexNumber<Input>};
 }
 
 template <class Problem>

@@ -38,7 +38,7 @@ struct NaiveKernel {
                                                   convert<T>(load<1>(b, k, col)[0]));
         }
         sum = problem.early(sum);
-        store_results<1>(problem, c, row, col, &sum, load_old<1>(problem, c, row, col));
+        store_results<1>(problem, c, place.entry, row, col, &sum, load_old<1>(problem, c, row, col));
     }
 };
 

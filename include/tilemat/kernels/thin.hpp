@@ -85,7 +85,7 @@ struct ThinKernel {
                 T right[quad][quad];
                 a.load(arch::shared_memory() + stage, quads, owner.row, left);
                 b.load(arch::shared_memory() + stage + params.offset_of_b, quads, owner.col, right);
-                accumulate(left, right, sums);
+                accumulate(left, right, sums, arrived - quads * quad);
             }
             arch::sync_block();
         }
@@ -121,9 +121,12 @@ private:
         return owner;
     }
 
-    static TILEMAT_INLINE void accumulate(const T (&a)[quad][quad], const T (&b)[quad][quad], T (&sums)[quad][quad]) {
+    /// The values from `depth` on are 0, which is not every semiring's zero.
+    static TILEMAT_INLINE void accumulate(const T (&a)[quad][quad], const T (&b)[quad][quad], T (&sums)[quad][quad],
+                                          int depth) {
         TILEMAT_UNROLL
         for (int k = 0; k < quad; ++k) {
+            if (!Problem::Operations::is_ordinary && k >= depth) break;
             TILEMAT_UNROLL
             for (int n = 0; n < quad * quad; ++n) {
                 T& sum = sums[n / quad][n % quad];

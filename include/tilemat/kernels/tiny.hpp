@@ -18,7 +18,7 @@ struct TinyKernel {
     static constexpr KernelInfo info{.engine = UsesMma ? Engine::warp_mma : Engine::cuda_cores,
                                      .tile = {},
                                      .threads = threads,
-                                     .resident_blocks = sizeof(T) == 8 ? 6 : 8,
+                                     .resident_blocks = sizeof(T) == 4 ? 8 : 40 / size_of<T>,
                                      .shared_bytes = TinyDesign::shared_bytes,
                                      .alignment_a = 1,
                                      .alignment_b = 1,
@@ -87,7 +87,7 @@ struct TinyKernel {
         else if (!UsesMma || params.dealing.side == 4) products.template by_threads<4>();
         else if constexpr (UsesMma) products.by_warps();
         arch::sync_block();
-        write(params, entries, sums, c);
+        write(params, first, entries, sums, c);
     }
 
 private:
@@ -101,7 +101,7 @@ private:
         if (goes_on(problem.a.stride) && goes_on(problem.b.stride) && goes_on(problem.c.stride)) {
             batch = {1, batch.product()};
         } else if (batch.inner < smaller<Index>(batch.outer, 64)) {
-            for (Nested* both : {&batch, &problem.a.stride, &problem.b.stride, &problem.c.stride})
+            for (Nested* both : {&batch, &problem.a.stride, &problem.b.stride, &problem.c.stride, &problem.numbering})
                 *both = {both->inner, both->outer};
         }
         return problem;
@@ -125,7 +125,7 @@ private:
         return copy;
     }
 
-    static TILEMAT_INLINE void write(const Params& params, int entries, const T* sums, Output* c,
+    static TILEMAT_INLINE void write(const Params& params, Nested origin, int entries, const T* sums, Output* c,
                                      arch::Site site = arch::Site()) {
         const Problem& problem = params.problem;
         params.c.template for_each<result_width, threads>(
@@ -140,8 +140,10 @@ private:
                     const auto run = arch::load<piece>(arch::Access::shared_load, sums + place.shared + first, site);
                     TILEMAT_UNROLL
                     for (int i = 0; i < piece; ++i) {
-                        const auto [row, col] = params.c.coordinates_of(place.number + first + i);
-                        results[first + i] = problem.result(problem.early(run[i]), results[first + i], row, col);
+                        const auto [row, col, entry] = params.c.cell_of(place.number + first + i);
+                        results[first + i] =
+                            problem.result(problem.early(run[i]), results[first + i],
+                                           problem.cell({origin.outer, origin.inner + entry}, row, col));
                     }
                 }
                 arch::store_whole(arch::Access::global_store, c + place.global, results, site, {});

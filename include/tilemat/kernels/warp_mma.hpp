@@ -27,7 +27,7 @@ struct WarpMmaKernel {
         using Inputs = Pipeline<Problem, TileA, TileB, threads, Width, Width, stages, Capability>;
         // Behind narrow loads, the faster epilogue is not worth its compile time.
         using Epilogue = std::conditional_t<Width == 1, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
-        compute_tile<Inputs, WarpProduct<T, Shape>, Epilogue>(params);
+        compute_tile<Inputs, WarpProduct<T, typename Problem::Operations, Shape>, Epilogue>(params);
     }
 };
 

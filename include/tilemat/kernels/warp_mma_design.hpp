@@ -48,7 +48,7 @@ struct WarpMmaDesign {
     /// The sums, two sets of strips, and an allowance for addresses.
     [[nodiscard]] constexpr int registers(const ThreadGrid& owners) const {
         return owners.rows.count * owners.cols.count * input.accumulator_size / 4 +
-               4 * (owners.rows.count + owners.cols.count / 2) + 48;
+               (input.is_complex ? 8 : 4) * (owners.rows.count + owners.cols.count / 2) + 48;
     }
 
     /// `width` is the elements that a thread reads from global memory at once.

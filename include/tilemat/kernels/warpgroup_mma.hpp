@@ -35,7 +35,7 @@ private:
     using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
                                   design.bands(), design.span(), (StageCount > 1)>;
     using Results = WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers(),
-                                 design.spare_registers()>;
+                                 design.spare_registers(!std::is_same_v<typename Problem::Epilogue, NoEpilogue>)>;
 
 public:
     /// The scheduler deals out the tiles of whole clusters.
@@ -124,7 +124,8 @@ private:
             math.finish();
             if (Math::lag > 0 && params.steps > 0) ring.release(Math::lag);
 
-            if (!params.stores_boxes) results.store_rows(place, math.sums, params.output_is_aligned);
+            if (!params.stores_boxes || !results.suits_boxes(place))
+                results.store_rows(place, math.sums, params.output_is_aligned);
             else if constexpr (Results::has_boxes) results.store_boxes(place, math.sums);
         });
         results.finish();

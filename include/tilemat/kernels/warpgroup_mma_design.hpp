@@ -39,9 +39,10 @@ struct WarpgroupMmaDesign {
     /// The N of one instruction: all of it, unless partial sums of that many would not fit.
     [[nodiscard]] constexpr int span() const { return is_fp8() && !fits_registers(right()) ? right() / 2 : right(); }
 
-    /// For results that wait to be stored. A left operand in registers needs more addresses.
-    [[nodiscard]] constexpr int spare_registers() const {
-        const int allowance = uses_registers() ? 16 : 0;
+    /// For results that wait to be stored. A left operand in registers needs more addresses, and an epilogue needs
+    /// some.
+    [[nodiscard]] constexpr int spare_registers(bool has_epilogue) const {
+        const int allowance = (uses_registers() ? 16 : 0) + (has_epilogue ? 32 : 0);
         return arch::moves_registers ? larger(registers_left(span()) - allowance, 0) : 0;
     }
 

@@ -1,0 +1,32 @@
+// An operation, timed against a yardstick on the same stream.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "../stopwatch.hpp"
+
+namespace bench {
+
+using tilemat::Index;
+using Work = std::function<void(cudaStream_t)>;
+
+struct Duel {
+    std::string name;
+    Work ours;
+    std::string yardstick_name;
+    Work yardstick;
+    /// Called after `ours` has run.
+    std::function<bool()> is_right;
+    /// How many times the yardstick's work ours is.
+    double worth = 1;
+};
+
+/// Times both, checks ours, and prints a row.
+void fight(const Duel& duel);
+
+void fused_products();
+void other_number_systems();
+void moving_and_reducing();
+
+}  // namespace bench

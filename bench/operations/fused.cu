@@ -1,0 +1,88 @@
+#include <tilemat/multiply.hpp>
+#include <tilemat/operations.hpp>
+
+#include "../cublas.hpp"
+#include "duel.hpp"
+
+namespace bench {
+namespace {
+
+using namespace tilemat;
+using Bf16 = __nv_bfloat16;
+
+/// Squashes scores into (-30, 30), as some attention layers do.
+struct SoftCap {
+    __device__ float operator()(float x, Index /*row*/ = 0, Index /*col*/ = 0) const {
+        return 30 * x * rsqrtf(900 + x * x);
+    }
+};
+
+struct SecondPass {
+    __device__ float operator()(Bf16 x) const { return SoftCap{}(__bfloat162float(x)); }
+};
+
+struct Layer {
+    Matrix<Bf16> inputs;
+    Matrix<Bf16> weights;
+    Matrix<Bf16> outputs;
+
+    Layer(Index m, Index n, Index k) : inputs(m, k), weights(n, k), outputs(m, n) {
+        fill_uniform(inputs, 1, -1, 1);
+        fill_uniform(weights, 2, -1, 1);
+    }
+
+    template <class... Epilogue>
+    void run(cudaStream_t stream, Epilogue... epilogue) {
+        multiply(inputs, transposed(weights), outputs, {.stream = stream}, epilogue...);
+    }
+
+    template <class Epilogue>
+    [[nodiscard]] bool agrees_with_cuda_cores(Epilogue epilogue) const {
+        Matrix<float> expected(outputs.rows(), outputs.cols());
+        multiply<CudaCores, Tile<64, 64, 16, ThreadTile<4, 4>>>(inputs, transposed(weights), expected, {}, epilogue);
+        return all_close(outputs, expected, {.relative = 0x1p-7, .absolute = 0.01});
+    }
+};
+
+/// The fastest of cuBLASLt's kernels.
+Work cublas_for(Layer& layer) {
+    const Shape shape{layer.inputs.rows(), layer.weights.rows(), layer.inputs.cols()};
+    const Buffers buffers{layer.inputs.data(), layer.weights.data(), layer.outputs.data()};
+    const Stopwatch watch;
+    Work best;
+    double least = INFINITY;
+    for (const Contender& candidate : cublas_candidates({bf16::info, "rc", shape})) {
+        const Work work = [=](cudaStream_t stream) { candidate.multiply(shape, buffers, stream); };
+        work(watch.stream());
+        const double seconds = watch.seconds_for([&] {
+            for (int i = 0; i < 20; ++i) work(watch.stream());
+        });
+        if (seconds < least) best = work;
+        least = std::min(least, seconds);
+    }
+    return best;
+}
+
+}  // namespace
+
+void fused_products() {
+    Layer square(4096, 4096, 4096);
+    Matrix<float> bias(1, 4096);
+    fill_uniform(bias, 3, -1, 1);
+    const auto activation = chain(col_bias(bias), Gelu{});
+    fight({"bf16 4096 cubed with bias and GELU", [&](cudaStream_t stream) { square.run(stream, activation); },
+           "the plain product", [&](cudaStream_t stream) { square.run(stream); },
+           [&] { return square.agrees_with_cuda_cores(activation); }});
+
+    Layer shallow(16384, 4096, 512);
+    const Work cublas = cublas_for(shallow);
+    fight({"bf16 16384x4096x512 with a soft cap", [&](cudaStream_t stream) { shallow.run(stream, SoftCap{}); },
+           "cuBLASLt and a second pass",
+           [&](cudaStream_t stream) {
+               cublas(stream);
+               transform(shallow.outputs, shallow.outputs, SecondPass{}, stream);
+           },
+           [&] { return shallow.agrees_with_cuda_cores(SoftCap{}); }});
+}
+
+}  // namespace bench

@@ -1,0 +1,156 @@
+// Setting a matrix: to a value, to the identity, or to seeded random numbers.
+#pragma once
+
+#include "tilemat/algorithms/elementwise.hpp"
+
+namespace tilemat {
+namespace detail {
+
+template <class T>
+struct Constant {
+    T value;
+    TILEMAT_INLINE T operator()() const { return value; }
+};
+
+struct Diagonal {
+    TILEMAT_INLINE int operator()(Index row, Index col, char /*a*/, char /*b*/) const { return row == col ? 1 : 0; }
+};
+
+/// Scatters the bits of `x`. The constants are those of SplitMix64.
+TILEMAT_INLINE std::uint64_t scattered(std::uint64_t x) {
+    x = (x ^ x >> 30U) * 0xBF58476D1CE4E5B9U;
+    x = (x ^ x >> 27U) * 0x94D049BB133111EBU;
+    return x ^ x >> 31U;
+}
+
+/// In [0, 1), with as many random bits as `Real` holds.
+template <class Real>
+TILEMAT_INLINE Real fraction_of(std::uint64_t bits) {
+    if constexpr (sizeof(Real) == 4) return static_cast<float>(static_cast<unsigned>(bits >> 40U)) * 0x1p-24F;
+    else return static_cast<double>(bits >> 11U) * 0x1p-53;
+}
+
+template <class Real>
+struct Uniform {
+    Real low;
+    Real width;
+    /// The last value before `low + width`, which rounding could pass.
+    Real last;
+
+    TILEMAT_INLINE Real operator()(std::uint64_t bits) const {
+        return smaller(std::fma(fraction_of<Real>(bits), width, low), last);
+    }
+};
+
+struct UniformInteger {
+    std::int64_t low;
+    double count;
+
+    TILEMAT_INLINE std::int64_t operator()(std::uint64_t bits) const {
+        return low + static_cast<std::int64_t>(fraction_of<double>(bits) * count);
+    }
+};
+
+/// By the method of Box and Muller.
+template <class Real>
+struct Normal {
+    Real mean;
+    Real deviation;
+
+    TILEMAT_INLINE Real operator()(std::uint64_t bits) const {
+        const Real radius = std::sqrt(-2 * std::log(1 - fraction_of<Real>(bits)));
+        const Real half_turns = 2 * fraction_of<Real>(sizeof(Real) == 4 ? bits << 24U : scattered(bits));
+#ifdef __CUDA_ARCH__
+        const Real cosine = sizeof(Real) == 4 ? cospif(half_turns) : cospi(half_turns);
+#else
+        const auto cosine = static_cast<Real>(std::cos(3.14159265358979324 * half_turns));
+#endif
+        return std::fma(radius * cosine, deviation, mean);
+    }
+};
+
+/// An element's bits come from the seed and from its number in the order of rows, so they need no state.
+template <class T, class Distribution>
+struct Random {
+    Distribution distribution;
+    std::uint64_t key;
+    Index line_step;
+    Index position_step;
+
+    TILEMAT_INLINE auto operator()(Index line, Index position, char /*a*/, char /*b*/) const {
+        const std::uint64_t bits = scattered(
+            key + static_cast<std::uint64_t>(line * line_step + position * position_step) * 0x9E3779B97F4A7C15U);
+        if constexpr (ComplexNumber<T>) return T(distribution(bits), distribution(scattered(~bits)));
+        else return distribution(bits);
+    }
+};
+
+/// x(line, position) = function(line, position).
+template <class X, class Function>
+void generate(const X& x, const Function& function, cudaStream_t stream) {
+    check_elementwise(x);
+    const Elementwise work(function, elements_of(upright_as<LayoutOf<X>>(x)), Absent{}, Absent{}, line_count(x),
+                           line_length(x));
+    Backend<SpaceOf<X>>{stream}.for_each_index(work.threads(), work);
+}
+
+template <class X, class Distribution>
+void generate_random(const X& x, std::uint64_t seed, const Distribution& distribution, cudaStream_t stream) {
+    generate(x,
+             Random<Canonical<ValueOf<X>>, Distribution>{distribution, scattered(scattered(seed) + 1),
+                                                         across_lines<LayoutOf<X>, Index>(x.cols(), 1),
+                                                         along_line<LayoutOf<X>, Index>(x.cols(), 1)},
+             stream);
+}
+
+}  // namespace detail
+
+/// Sets each element to `value`, converted as `multiply` converts its results.
+template <detail::Viewable X, class T>
+void fill(X&& x, const T& value, cudaStream_t stream = nullptr) {
+    using Value = detail::Canonical<detail::ValueOf<X>>;
+    detail::map_views(stream, detail::Constant<Value>{detail::convert<Value>(value)}, x.view());
+}
+
+/// Sets the diagonal to 1 and the rest to 0. The matrix need not be square.
+template <detail::Viewable X>
+void fill_identity(X&& x, cudaStream_t stream = nullptr) {
+    detail::generate(x.view(), detail::Diagonal{}, stream);
+}
+
+/// Draws from `low` up to but not including `high`; types narrower than float then round. An element depends on the
+/// seed, its row and column and the number of columns, and not on the layout or the space.
+template <detail::Viewable X>
+void fill_uniform(X&& x, std::uint64_t seed, double low = 0, double high = 1, cudaStream_t stream = nullptr) {
+    using namespace detail;
+    using Real = RealOf<Promoted<ValueOf<X>>>;
+    const auto check = [&](bool is_sound) {
+        if (!is_sound) fail("cannot draw elements of this type from ", low, " up to ", high);
+    };
+    if constexpr (std::is_integral_v<Real>) {
+        check(std::ceil(low) < high && low >= larger<double>(lowest<ValueOf<X>>, -0x1p52) &&
+              high <= smaller<double>(highest<ValueOf<X>>, 0x1p52) + 1);
+        generate_random(x.view(), seed,
+                        UniformInteger{convert<std::int64_t>(std::ceil(low)), std::ceil(high) - std::ceil(low)},
+                        stream);
+    } else {
+        check(low < high && larger(high - low, larger(-low, high)) <= highest<Real>);
+        const auto first = static_cast<Real>(low);
+        generate_random(
+            x.view(), seed,
+            Uniform<Real>{first, static_cast<Real>(high - low), std::nextafter(static_cast<Real>(high), first)},
+            stream);
+    }
+}
+
+/// As `fill_uniform`, from a normal distribution. The last bits can differ between the CPU and the GPU.
+template <detail::Viewable X>
+void fill_normal(X&& x, std::uint64_t seed, double mean = 0, double deviation = 1, cudaStream_t stream = nullptr) {
+    using Real = detail::RealOf<detail::Promoted<detail::ValueOf<X>, float>>;
+    if (!std::isfinite(mean) || !std::isfinite(deviation) || deviation < 0)
+        detail::fail("a normal distribution cannot have a mean of ", mean, " and a deviation of ", deviation);
+    detail::generate_random(x.view(), seed, detail::Normal<Real>{static_cast<Real>(mean), static_cast<Real>(deviation)},
+                            stream);
+}
+
+}  // namespace tilemat

@@ -1,0 +1,54 @@
+// The activation functions of neural networks, as epilogues. They keep NaN, and take their limits at the infinities.
+#pragma once
+
+#include "tilemat/arch/fast_math.hpp"
+#include "tilemat/core/chain.hpp"
+#include "tilemat/core/element.hpp"
+
+namespace tilemat {
+
+/// max(x, 0).
+struct Relu final : detail::PureEpilogue {
+    template <class T>
+        requires std::is_arithmetic_v<T>
+    TILEMAT_INLINE T operator()(T x, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
+        return x < T{0} ? T{0} : x;
+    }
+};
+
+/// x·Φ(x), by the normal distribution and not by tanh. For all but double it is a float, within 4·10⁻⁷·|x|.
+struct Gelu final : detail::PureEpilogue {
+    template <class T>
+        requires std::is_arithmetic_v<T>
+    TILEMAT_INLINE auto operator()(T value, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
+        if constexpr (std::is_same_v<T, double>) {
+            return detail::larger(value, -40.0) * std::erfc(value * -0.70710678118654752) / 2;
+        } else {
+            // The polynomial is a minimax fit to log2 Φ(-t). It takes a third of the instructions that erf would.
+            const auto x = static_cast<float>(value);
+            const float t = std::fmin(std::fabs(x), 14.0F);
+            float power = std::fma(1.77568909e-5F, t, -6.47770532e-4F);
+            power = std::fma(power, t, 7.72407791e-3F);
+            power = std::fma(power, t, -5.29267788e-2F);
+            power = std::fma(power, t, -0.459082723F);
+            power = std::fma(power, t, -1.15111685F);
+            return std::fma(-t, detail::arch::fast_exp2(std::fma(power, t, -1.0F)), Relu{}(x));
+        }
+    }
+};
+
+/// x / (1 + e⁻ˣ). For all but double it is a float, within 4·10⁻⁷·|x|.
+struct Silu final : detail::PureEpilogue {
+    template <class T>
+        requires std::is_arithmetic_v<T>
+    TILEMAT_INLINE auto operator()(T value, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
+        if constexpr (std::is_same_v<T, double>) {
+            return detail::larger(value, -800.0) / (1 + std::exp(-value));
+        } else {
+            const float x = detail::larger(static_cast<float>(value), -100.0F);
+            return x * detail::arch::fast_reciprocal(1 + detail::arch::fast_exp2(x * -1.44269504F));
+        }
+    }
+};
+
+}  // namespace tilemat

@@ -1,0 +1,84 @@
+// Epilogues that are made of others. They are only data, which dispatch takes apart where the functions will run.
+#pragma once
+
+#include <type_traits>
+
+#include "tilemat/core/config.hpp"
+
+namespace tilemat {
+
+/// What `chain` returns.
+template <class First, class Second>
+struct Chain {
+    First first;
+    Second second;
+};
+
+/// What `with_batch` returns.
+template <class Function>
+struct WithBatch {
+    Function function;
+};
+
+/// An epilogue that applies these in turn. Each gets the value that the one before it returned.
+template <class First, class... Rest>
+[[nodiscard]] auto chain(First first, Rest... rest) {
+    if constexpr (sizeof...(Rest) == 0) return first;
+    else return Chain<First, decltype(tilemat::chain(rest...))>{first, tilemat::chain(rest...)};
+}
+
+/// An epilogue that calls `function` with (value, row, column, entry). A nested batch's entries are numbered
+/// outer · inner count + inner.
+template <class Function>
+[[nodiscard]] WithBatch<Function> with_batch(Function function) {
+    return {function};
+}
+
+namespace detail {
+
+template <class F>
+inline constexpr bool is_chain = false;
+template <class First, class Second>
+inline constexpr bool is_chain<Chain<First, Second>> = true;
+
+template <class F>
+inline constexpr bool is_with_batch = false;
+template <class F>
+inline constexpr bool is_with_batch<WithBatch<F>> = true;
+
+/// The base of the library's own epilogues, which are final. They have no effects, and take a batch's entry.
+struct PureEpilogue {
+    /// Throws unless it suits a view or a batch as C.
+    static void check(const auto& /*c*/) {}
+};
+
+template <class F>
+inline constexpr bool is_pure = std::is_base_of_v<PureEpilogue, F>;
+template <class First, class Second>
+inline constexpr bool is_pure<Chain<First, Second>> = is_pure<First> && is_pure<Second>;
+
+/// Whether any of the user's functions in `F` is a pointer.
+template <class F>
+inline constexpr bool has_pointer = !std::is_class_v<F>;
+template <class First, class Second>
+inline constexpr bool has_pointer<Chain<First, Second>> = has_pointer<First> || has_pointer<Second>;
+template <class F>
+inline constexpr bool has_pointer<WithBatch<F>> = has_pointer<F>;
+
+/// `type` is what an epilogue makes of a `T`, if it can take one. Not by std::invoke_result, which clang answers for
+/// the host alone.
+template <class F, class T, class... Entry>
+struct ResultOf {};
+template <class F, class T, class... Entry>
+    requires requires(F f, T value) { f(value, Index{}, Index{}, Entry{}...); }
+struct ResultOf<F, T, Entry...> {
+    using type = decltype(std::declval<F&>()(std::declval<T>(), Index{}, Index{}, Entry{}...));
+};
+template <class F, class T>
+struct ResultOf<WithBatch<F>, T> : ResultOf<F, T, Index> {};
+template <class First, class Second, class T>
+    requires requires { typename ResultOf<First, T>::type; }
+struct ResultOf<Chain<First, Second>, T> : ResultOf<Second, typename ResultOf<First, T>::type> {};
+
+}  // namespace detail
+}  // namespace tilemat

@@ -1,0 +1,109 @@
+// Calls the user's functions on the CPU. The calls are host-only, so that one which needs the GPU is a compile error.
+#pragma once
+
+#include "tilemat/core/chain.hpp"
+#include "tilemat/core/problem.hpp"
+#include "tilemat/core/semirings.hpp"
+
+// nvcc compiles the emulator's kernels for the GPU too, but nothing launches them.
+#ifdef __CUDA_ARCH__
+#define TILEMAT_ONLY_ON_HOST(Result, ...) (__trap(), Result{})
+#else
+#define TILEMAT_ONLY_ON_HOST(Result, ...) (__VA_ARGS__)
+#endif
+
+namespace tilemat::detail {
+
+template <class Function>
+inline constexpr bool is_device_lambda =
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+    __nv_is_extended_device_lambda_closure_type(Function);
+#else
+    false;
+#endif
+
+/// Threads share the user's function, so one whose call operator is not const is called on a copy.
+template <class Function, class... Arguments>
+using Callee = std::conditional_t<std::is_invocable_v<const Function&, Arguments...>, const Function&, Function>;
+
+/// nvcc finds a call of device code only in templates that it must instantiate on the spot. So the functions that
+/// lead to one deduce their return types.
+struct OnHost {
+    template <class Function, class... Arguments>
+    static auto call(const Function& function, Arguments... arguments) {
+        // nvcc hands the host compiler a stand-in for such a lambda, which would return 0.
+        static_assert(!is_device_lambda<Function>, "tilemat: a __device__ lambda cannot run on host matrices");
+        if constexpr (is_device_lambda<Function>) return 0;
+        else return static_cast<Callee<Function, Arguments...>>(function)(arguments...);
+    }
+
+    template <class Function, class T>
+    static auto apply(const Function& function, T value, const Cell& at) {
+        if constexpr (is_chain<Function>) return apply(function.second, apply(function.first, value, at), at);
+        else if constexpr (is_with_batch<Function>) return call(function.function, value, at.row, at.col, at.entry);
+        else if constexpr (is_pure<Function>) return function(value, at.row, at.col, at.entry);
+        else return call(function, value, at.row, at.col);
+    }
+
+    /// `Value` is the accumulator as the user knows it. `Swap` undoes the transposition of the product.
+    template <class Function, class Value, class Output, bool Swap>
+    struct Epilogue {
+        static constexpr bool is_pure = detail::is_pure<Function>;
+        Function function;
+
+        TILEMAT_INLINE Output operator()([[maybe_unused]] Canonical<Value> value,
+                                         [[maybe_unused]] const Cell& at) const {
+            return TILEMAT_ONLY_ON_HOST(Output, convert<Output>(apply(function, convert<Value>(value),
+                                                                      Swap ? Cell{at.col, at.row, at.entry} : at)));
+        }
+    };
+
+    /// A function of elements, which it gets as `Values`.
+    template <class Function, class Output, class... Values>
+    struct Mapping {
+        Function function;
+
+        TILEMAT_INLINE Output operator()([[maybe_unused]] CanonicalElement<Values>... values) const {
+            return TILEMAT_ONLY_ON_HOST(Output,
+                                        convert<Output>(call(function, convert<Unconjugated<Values>>(values)...)));
+        }
+    };
+
+    template <class S, class T, bool Swap>
+    struct Semiring {
+        using Value = T;
+        static constexpr bool is_ordinary = false;
+
+        static auto host_zero() {
+            if constexpr (HasGenericZero<S, T>) return convert<T>(S::template zero<T>());
+            else return convert<T>(S::zero());
+        }
+        static auto host_add(T x, T y) { return S::add(x, y); }
+        static auto host_multiply(T a, T b) { return convert<T>(Swap ? S::multiply(b, a) : S::multiply(a, b)); }
+
+        static TILEMAT_INLINE T zero() { return TILEMAT_ONLY_ON_HOST(T, host_zero()); }
+        static TILEMAT_INLINE T add([[maybe_unused]] T x, [[maybe_unused]] T y) {
+            return TILEMAT_ONLY_ON_HOST(T, host_add(x, y));
+        }
+        static TILEMAT_INLINE T accumulate(T sum, [[maybe_unused]] T a, [[maybe_unused]] T b) {
+            return add(sum, TILEMAT_ONLY_ON_HOST(T, host_multiply(a, b)));
+        }
+    };
+};
+
+/// Makes a __device__ epilogue or semiring on host matrices a compile error.
+template <class Chosen, class A, class Function>
+auto insist_on_host_functions() {
+    using T = AccumulatorOf<ValueOf<A>>;
+    if constexpr (is_host<SpaceOf<A>> && !std::is_same_v<Function, NoEpilogue>) {
+        static_assert(!std::is_void_v<decltype(OnHost::apply(std::declval<Function>(), std::declval<T>(), Cell{}))>);
+    }
+    if constexpr (is_host<SpaceOf<A>> && Chosen::has_semiring) {
+        using S = OnHost::Semiring<typename Chosen::Semiring, T, false>;
+        static_assert(std::is_same_v<decltype(S::host_add(S::host_zero(), S::host_multiply({}, {}))), T>);
+    }
+}
+
+}  // namespace tilemat::detail
+
+#undef TILEMAT_ONLY_ON_HOST

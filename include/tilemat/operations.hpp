@@ -1,0 +1,8 @@
+// Everyday operations on matrices and views: filling, element-wise arithmetic, sums, extrema and norms. It includes
+// CUB.
+#pragma once
+
+#include "tilemat/algorithms/fill.hpp"
+#include "tilemat/algorithms/norms.hpp"
+#include "tilemat/algorithms/reduce.hpp"
+#include "tilemat/algorithms/transform.hpp"
