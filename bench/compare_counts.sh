@@ -27,20 +27,27 @@ profile "$@" | awk -F '","' -v analysed="$("$counts" emulator | tr '\n' ';')" '
         measured[kernel, is_load && !is_copy ? 3 : 4] += cell("L1 Wavefronts Shared")
     }
     END {
-        kernels = split(analysed, rows, ";") - 1
-        if (kernels < 1 || kernel != kernels) {
-            printf "Nsight Compute profiled %d kernels, and the analyser %d\n", kernel, kernels > "/dev/stderr"
+        products = split(analysed, rows, ";") - 1
+        for (p = 1; p <= products; ++p) {  # a product with a split K is two kernels
+            split(rows[p], row, " ")
+            for (last = launches + row[2]; launches < last;) {
+                ++launches
+                for (i = 1; i <= 4; ++i) total[p, i] += measured[launches, i]
+            }
+        }
+        if (launches < 1 || kernel != launches) {
+            printf "Nsight Compute profiled %d kernels, and the analyser %d\n", kernel, launches > "/dev/stderr"
             exit 1
         }
         split("sectors loaded,sectors stored,passes of loads,passes of stores", what, ",")
         printf "%-20s %-18s %10s %10s\n", "kernel", "count", "analyser", "Nsight"
-        for (k = 1; k <= kernels; ++k) {
+        for (k = 1; k <= products; ++k) {
             split(rows[k], row, " ")
             for (i = 1; i <= 4; ++i) {
-                differs = (row[i + 1] - measured[k, i]) ^ 2 > (0.02 * measured[k, i]) ^ 2
+                differs = (row[i + 2] - total[k, i]) ^ 2 > (0.02 * total[k, i]) ^ 2
                 is_exempt = row[1] == "textbook"  # docs/analyser.md says why
                 note = !differs ? "" : is_exempt ? "  expected" : "  DIFFERS"
-                printf "%-20s %-18s %10d %10d%s\n", row[1], what[i], row[i + 1], measured[k, i], note
+                printf "%-20s %-18s %10d %10d%s\n", row[1], what[i], row[i + 2], total[k, i], note
                 failed += differs && !is_exempt
             }
         }

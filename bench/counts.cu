@@ -11,10 +11,10 @@ using namespace tilemat;
 
 namespace {
 
-void print(const char* name, const Analysis& analysis) {
-    std::cout << name << ' ' << analysis.cost(AccessKind::global_load) << ' ' << analysis.cost(AccessKind::global_store)
-              << ' ' << analysis.cost(AccessKind::shared_load) << ' ' << analysis.cost(AccessKind::shared_store)
-              << '\n';
+void print(const char* name, int launches, const Analysis& analysis) {
+    std::cout << name << ' ' << launches << ' ' << analysis.cost(AccessKind::global_load) << ' '
+              << analysis.cost(AccessKind::global_store) << ' ' << analysis.cost(AccessKind::shared_load) << ' '
+              << analysis.cost(AccessKind::shared_store) << '\n';
 }
 
 template <class T, class... Choices>
@@ -23,7 +23,7 @@ void product(bool on_gpu, const char* name, Index m, Index n, Index k) {
     const HostMatrix<T> b(k, n);
     HostMatrix<T> c(m, n);
     if (on_gpu) multiply<Choices...>(to_device(a), to_device(b), to_device(c));
-    else print(name, analyze<Choices...>(a, b, c));
+    else print(name, explain<Emulated, Choices...>(a, b, c).tile.parts > 1 ? 2 : 1, analyze<Choices...>(a, b, c));
 }
 
 template <int Pad>
@@ -32,7 +32,7 @@ void transposition(bool on_gpu, const char* name) {
     HostMatrix<float> to(512, 512);
     const Index blocks = tile_count(from, 32, 32);
     if (on_gpu) launch<transpose<Pad>>(blocks, to_device(from), to_device(to));
-    else print(name, analyze<transpose<Pad>>(blocks, from, to));
+    else print(name, 1, analyze<transpose<Pad>>(blocks, from, to));
 }
 
 template <bool OnGpu>
@@ -41,6 +41,7 @@ bool all_kernels() {
     product<float>(OnGpu, "default", 256, 256, 256);
     product<float>(OnGpu, "default_wide", 2048, 2048, 64);
     product<float, Tile<128, 256, 16, ThreadTile<16, 8>, Stages<3>>>(OnGpu, "largest_default", 256, 256, 256);
+    product<float, Tile<64, 64, 16, ThreadTile<4, 8>>>(OnGpu, "middle_default", 256, 256, 256);
     transposition<0>(OnGpu, "unpadded_transpose");
     transposition<1>(OnGpu, "padded_transpose");
     product<float, Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>(OnGpu, "unpadded_tiles", 256, 256, 256);

@@ -2,6 +2,7 @@
 // CUB.
 #pragma once
 
+#include "tilemat/algorithms/arithmetic.hpp"
 #include "tilemat/algorithms/fill.hpp"
 #include "tilemat/algorithms/norms.hpp"
 #include "tilemat/algorithms/reduce.hpp"

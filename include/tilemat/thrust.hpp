@@ -16,7 +16,7 @@ namespace detail {
 template <class Vector>
 concept ThrustVector = requires(Vector& vector) {
     thrust::raw_pointer_cast(vector.data());
-    vector.size();
+    typename Vector::allocator_type;  // so that a plain pointer is known to be the host's
 };
 
 template <class Vector>

@@ -55,6 +55,7 @@ TEST_CASE("each kind of shape gets its strategy") {
     CHECK(plan_for<RowMajor, Tile<64, 64, 16>>(256, 256, 16384).tile.parts == 0);
     CHECK(plan_for<ColMajor, Tile<64, 32, 16, SplitK<5>>>(256, 256, 16384).tile.parts == 5);
     const auto many = [](std::uintptr_t place) { return batched(view_at<float, RowMajor>(place, 3, 3), 1 << 20, 9); };
+    CHECK(detail::TinyDesign{detail::kind_of<double>(true, false), 32, 32, 32, 8}.fits());
     CHECK(explain<Emulated>(many(1), many(2), many(3)).strategy == Strategy::tiny);
 }
 

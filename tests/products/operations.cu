@@ -152,6 +152,33 @@ KERNEL_CASE("operators and transform") {
     CHECK(same_bits(a, HostMatrix<float>{{0.5, 2}, {4.5, 8}}));
 }
 
+KERNEL_CASE("mixed types lose nothing, and extreme scalars saturate or are refused") {
+    TargetMatrix<int> x{{16777217, -2'000'000'000}};
+    x += TargetMatrix<float>(1, 2);
+    CHECK(same_bits(x, HostMatrix<int>{{16777217, -2'000'000'000}}));
+    CHECK(same_bits(x * 5'000'000'000, HostMatrix<int>{{INT32_MAX, INT32_MIN}}));
+    const TargetMatrix<std::int64_t> large{{INT64_MAX}};
+    CHECK(same_bits(large + large, large));
+    CHECK_FALSE(all_close(large, TargetMatrix<std::int64_t>{{INT64_MAX - 1}}, {0, 0}));
+    TargetMatrix<float> y(1, 1);
+    CHECK_THROWS_AS(y *= 1e40, Error);
+    CHECK_THROWS_AS(y /= 1e-50, Error);
+}
+
+KERNEL_CASE("arguments of one type do not call the standard algorithms") {
+    using namespace std;
+    TargetMatrix<float> a{{3}};
+    TargetMatrix<float> b(1, 1);
+    cudaStream_t stream = nullptr;
+    copy(a, b, stream);
+    transform(a, b, a, Hadamard{});
+    transform(a.view(), b.view(), a.view(), Hadamard{}, stream);
+    transform(a, b, Halve{}, stream);
+    transform(b.view(), a.view(), Halve{}, stream);
+    copy(a.view(), b.view(), stream);
+    CHECK(all_equal(b, 6.5));
+}
+
 KERNEL_CASE("fill and fill_identity") {
     TargetMatrix<Half, ColMajor> x(37, 50);
     fill(x, 3);
@@ -183,6 +210,8 @@ KERNEL_CASE("random numbers depend on the seed and the place alone, and have the
     fill_uniform(dice, 4, -128, 128);
     CHECK((minimum(dice) == -128 && maximum(dice) == 127));
     CHECK_THROWS_AS(fill_uniform(dice, 4, 0, 300), Error);
+    CHECK_THROWS_AS(fill_uniform(dice, 4), Error);
+    CHECK_THROWS_AS(fill_uniform(TargetMatrix<Half>(1, 1), 4, 0, 1e6), Error);
     CHECK_THROWS_AS(fill_uniform(x, 4, 1, 1), Error);
     CHECK_THROWS_AS(fill_uniform(x, 4, 0, NAN), Error);
     CHECK_THROWS_AS(fill_normal(x, 4, 0, -1), Error);

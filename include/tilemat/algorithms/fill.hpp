@@ -106,7 +106,7 @@ void generate_random(const X& x, std::uint64_t seed, const Distribution& distrib
 }  // namespace detail
 
 /// Sets each element to `value`, converted as `multiply` converts its results.
-template <detail::Viewable X, class T>
+template <detail::Viewable X, class T = detail::ValueOf<X>>
 void fill(X&& x, const T& value, cudaStream_t stream = nullptr) {
     using Value = detail::Canonical<detail::ValueOf<X>>;
     detail::map_views(stream, detail::Constant<Value>{detail::convert<Value>(value)}, x.view());
@@ -118,8 +118,9 @@ void fill_identity(X&& x, cudaStream_t stream = nullptr) {
     detail::generate(x.view(), detail::Diagonal{}, stream);
 }
 
-/// Draws from `low` up to but not including `high`; types narrower than float then round. An element depends on the
-/// seed, its row and column and the number of columns, and not on the layout or the space.
+/// Draws from `low` up to but not including `high`; types narrower than float then round, and integers need a range of
+/// two or more. An element depends on the seed, its row and column and the number of columns, and not on the layout or
+/// the space.
 template <detail::Viewable X>
 void fill_uniform(X&& x, std::uint64_t seed, double low = 0, double high = 1, cudaStream_t stream = nullptr) {
     using namespace detail;
@@ -128,13 +129,15 @@ void fill_uniform(X&& x, std::uint64_t seed, double low = 0, double high = 1, cu
         if (!is_sound) fail("cannot draw elements of this type from ", low, " up to ", high);
     };
     if constexpr (std::is_integral_v<Real>) {
-        check(std::ceil(low) < high && low >= larger<double>(lowest<ValueOf<X>>, -0x1p52) &&
+        check(std::ceil(low) + 1 < high && low >= larger<double>(lowest<ValueOf<X>>, -0x1p52) &&
               high <= smaller<double>(highest<ValueOf<X>>, 0x1p52) + 1);
         generate_random(x.view(), seed,
                         UniformInteger{convert<std::int64_t>(std::ceil(low)), std::ceil(high) - std::ceil(low)},
                         stream);
     } else {
-        check(low < high && larger(high - low, larger(-low, high)) <= highest<Real>);
+        const double reach = larger(larger(-low, high), 1.0);  // which the type may round, but not overflow or saturate
+        check(low < high && high - low <= highest<Real> &&
+              std::fabs(convert<double>(convert<RealOf<ValueOf<X>>>(reach)) / reach - 1) <= 0.125);
         const auto first = static_cast<Real>(low);
         generate_random(
             x.view(), seed,

@@ -2,6 +2,7 @@
 // 0.
 #pragma once
 
+#include "tilemat/algorithms/arithmetic.hpp"
 #include "tilemat/algorithms/fill.hpp"
 #include "tilemat/algorithms/reduce.hpp"
 
@@ -14,11 +15,6 @@ struct Tolerance {
 };
 
 namespace detail {
-
-/// float, if that holds both types exactly.
-template <class X, class Y = X>
-using Precise =
-    Promoted<Promoted<X, Y>, std::conditional_t<std::is_integral_v<X> || std::is_integral_v<Y>, double, float>>;
 
 template <class Real>
 struct Magnitude {
@@ -50,10 +46,12 @@ struct Comparison {
 
     template <class X, class Y>
     TILEMAT_INLINE char operator()(X x, Y y) const {
-        const auto left = convert<Wide>(x);
         const auto right = convert<Wide>(y);
-        const Real distance = Magnitude<Real>{}(left - right);
-        if (!(left == right || (std::isfinite(distance) && distance <= absolute + relative * Magnitude<Real>{}(right))))
+        Real distance = 0;
+        if constexpr (std::is_integral_v<X> && std::is_integral_v<Y>)
+            distance = std::fabs(static_cast<Real>(__int128_t{x} - y));
+        else if (const auto left = convert<Wide>(x); !(left == right)) distance = Magnitude<Real>{}(left - right);
+        if (distance != 0 && !(std::isfinite(distance) && distance <= absolute + relative * Magnitude<Real>{}(right)))
             *differs = 1;
         return 0;
     }

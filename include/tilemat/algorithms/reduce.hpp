@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tilemat/algorithms/fold.hpp"
-#include "tilemat/algorithms/transform.hpp"
 
 namespace tilemat {
 
@@ -16,7 +15,7 @@ namespace detail {
 template <class T>
 struct Sum {
     static TILEMAT_INLINE T identity() { return T{0}; }
-    TILEMAT_INLINE T operator()(T x, T y) const { return Addition<false>{}(x, y); }
+    TILEMAT_INLINE T operator()(T x, T y) const { return PlusTimes<T>::add(x, y); }
 };
 
 /// NaN wins.

@@ -9,23 +9,22 @@ namespace tilemat {
 
 /// max(x, 0).
 struct Relu final : detail::PureEpilogue {
-    template <class T>
-        requires std::is_arithmetic_v<T>
-    TILEMAT_INLINE T operator()(T x, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
-        return x < T{0} ? T{0} : x;
+    template <detail::RealNumber T>
+    TILEMAT_INLINE auto operator()(T value, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
+        const auto x = detail::convert<std::conditional_t<detail::is_narrow_float<T>, float, T>>(value);
+        return x < 0 ? 0 : x;
     }
 };
 
 /// x·Φ(x), by the normal distribution and not by tanh. For all but double it is a float, within 4·10⁻⁷·|x|.
 struct Gelu final : detail::PureEpilogue {
-    template <class T>
-        requires std::is_arithmetic_v<T>
+    template <detail::RealNumber T>
     TILEMAT_INLINE auto operator()(T value, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
         if constexpr (std::is_same_v<T, double>) {
             return detail::larger(value, -40.0) * std::erfc(value * -0.70710678118654752) / 2;
         } else {
             // The polynomial is a minimax fit to log2 Φ(-t). It takes a third of the instructions that erf would.
-            const auto x = static_cast<float>(value);
+            const auto x = detail::convert<float>(value);
             const float t = std::fmin(std::fabs(x), 14.0F);
             float power = std::fma(1.77568909e-5F, t, -6.47770532e-4F);
             power = std::fma(power, t, 7.72407791e-3F);
@@ -39,13 +38,12 @@ struct Gelu final : detail::PureEpilogue {
 
 /// x / (1 + e⁻ˣ). For all but double it is a float, within 4·10⁻⁷·|x|.
 struct Silu final : detail::PureEpilogue {
-    template <class T>
-        requires std::is_arithmetic_v<T>
+    template <detail::RealNumber T>
     TILEMAT_INLINE auto operator()(T value, Index /*row*/ = 0, Index /*col*/ = 0, Index /*entry*/ = 0) const {
         if constexpr (std::is_same_v<T, double>) {
             return detail::larger(value, -800.0) / (1 + std::exp(-value));
         } else {
-            const float x = detail::larger(static_cast<float>(value), -100.0F);
+            const float x = detail::larger(detail::convert<float>(value), -100.0F);
             return x * detail::arch::fast_reciprocal(1 + detail::arch::fast_exp2(x * -1.44269504F));
         }
     }

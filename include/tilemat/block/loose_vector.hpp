@@ -6,10 +6,13 @@
 
 namespace tilemat::detail {
 
-/// It reads the two aligned vectors that hold them, and shifts. Where those would reach past an end of the line, it
-/// reads single elements. Reading and shifting are apart, so that several can be in flight.
+/// It reads the two aligned vectors that hold them, shifts, and masks what lies past the line's end. Where those would
+/// reach past an end of the whole view, it reads single elements. Reading and shifting are apart, so that several can
+/// be in flight.
 ///
 ///     memory:  | . . . 0 1 2 3 4 | 5 6 7 . . . . . |
+///
+/// `T` is an unsigned integer.
 template <class T>
 class LooseVector {
 public:
@@ -19,21 +22,26 @@ public:
     /// Starts at an element of `view`. What lies past the view's last line, or past a line's end, is zero.
     TILEMAT_INLINE void read(const MatrixView<const T>& view, Index line, Index position,
                              arch::Site site = arch::Site()) {
-        const Index left = line < line_count(view) ? line_length(view) - position : 0;
-        if (left <= 0) return;
-        const auto address = reinterpret_cast<std::uintptr_t>(view.data() + line * view.ld() + position);
-        const int skipped = static_cast<int>(address % vector_bytes) / size_of<T>;
-        if (skipped <= position && left + skipped >= (skipped == 0 ? count : 2 * count)) {
-            keep(0, load<count>(view, line, position - skipped, site));
-            if (skipped > 0) keep(4, load<count>(view, line, position - skipped + count, site));
+        if (line >= line_count(view) || position >= line_length(view)) return;
+        const auto left = static_cast<int>(smaller<Index>(line_length(view) - position, count));
+        const Index offset = line * view.ld() + position;
+        const int skipped =
+            static_cast<int>(reinterpret_cast<std::uintptr_t>(view.data() + offset) % vector_bytes) / size_of<T>;
+        const bool takes_two = skipped + left > count;
+        bytes_ = left * size_of<T>;
+        if (skipped <= offset && offset - skipped + (takes_two ? 2 * count : count) <=
+                                     (line_count(view) - 1) * view.ld() + line_length(view)) {
+            const auto* first = reinterpret_cast<const unsigned*>(view.data() + offset - skipped);
+            keep(0, arch::load<4>(arch::Access::global_load, first, site));
+            if (takes_two) keep(4, arch::load<4>(arch::Access::global_load, first + 4, site));
             shift_ = skipped * size_of<T>;
         } else {
-            Pack<T, count> elements{};
+            __uint128_t elements = 0;
+            TILEMAT_NO_UNROLL
+            for (int i = left - 1; i >= 0; --i)
+                elements = elements << 8 * sizeof(T) | load<1>(view, line, position + i, site)[0];
             TILEMAT_UNROLL
-            for (int i = 0; i < count; ++i) {
-                if (i < left) elements[i] = load<1>(view, line, position + i, site)[0];
-            }
-            keep(0, elements);
+            for (int i = 0; i < 4; ++i) words_[i] = static_cast<unsigned>(elements >> 32 * i);
         }
     }
 
@@ -49,14 +57,23 @@ public:
             result[i] =
                 sizeof(T) >= 4 ? word(i) : arch::pick_bytes(word(i), word(i + 1), 0x3210U + 0x1111U * (shift_ & 3));
         }
+        if (bytes_ < vector_bytes) {
+            TILEMAT_UNROLL
+            for (int i = 0; i < 4; ++i)
+                result[i] &= static_cast<unsigned>((std::uint64_t{1} << 8 * smaller(larger(bytes_ - 4 * i, 0), 4)) - 1);
+        }
         return result;
     }
 
 private:
-    TILEMAT_INLINE void keep(int first, const Pack<T, count>& vector) { memcpy(words_ + first, &vector, vector_bytes); }
+    TILEMAT_INLINE void keep(int first, const Words& vector) {
+        TILEMAT_UNROLL
+        for (int i = 0; i < 4; ++i) words_[first + i] = vector[i];
+    }
 
     unsigned words_[8] = {};
     int shift_ = 0;
+    int bytes_ = vector_bytes;
 };
 
 /// An integer of an element's size. Kernels that only move elements are keyed on it.

@@ -22,6 +22,9 @@ inline constexpr bool is_fp8 = is_one_of<T, __nv_fp8_e4m3, __nv_fp8_e5m2>;
 template <class T>
 inline constexpr bool is_narrow_float = is_fp8<T> || is_one_of<T, __half, __nv_bfloat16>;
 
+template <class T>
+concept RealNumber = std::is_arithmetic_v<T> || is_narrow_float<T>;
+
 /// Whether A and B may have this element type. C may have any.
 template <class T>
 inline constexpr bool is_input =
@@ -89,7 +92,10 @@ TILEMAT_INLINE To to_integer(From x) {
 /// Rounds to nearest, ties to even. Integers and 8-bit floats saturate, and integers take NaN as 0.
 template <class To, class From>
 TILEMAT_INLINE To convert(From x) {
+    constexpr bool loses_part = ComplexNumber<From> && RealNumber<To>;
+    static_assert(!loses_part, "tilemat: a complex number cannot be stored as a real one");
     if constexpr (std::is_same_v<To, From>) return x;
+    else if constexpr (loses_part) return {};
     else if constexpr (ComplexNumber<To> && ComplexNumber<From>)
         return from_parts<To>(convert<RealOf<To>>(parts_of(x).re), convert<RealOf<To>>(parts_of(x).im));
     else if constexpr (ComplexNumber<To>) return from_parts<To>(convert<RealOf<To>>(x), 0);

@@ -1,8 +1,8 @@
 // copy: between existing matrices or views, of any layouts, element types and spaces.
 #pragma once
 
-#include "tilemat/core/copy_lines.hpp"
 #include "tilemat/core/element.hpp"
+#include "tilemat/core/owning_matrix.hpp"
 
 #ifdef __CUDACC__
 #include "tilemat/dispatch/convert.hpp"
@@ -56,10 +56,8 @@ void convert_with_gpu([[maybe_unused]] const From& from, [[maybe_unused]] const 
 template <detail::Viewable From, detail::Viewable To>
 void copy(const From& from, To&& to, cudaStream_t stream = nullptr) {
     using namespace detail;
-    constexpr bool loses_part = ComplexNumber<ValueOf<From>> && !ComplexNumber<ValueOf<To>>;
     static_assert(is_writable<To>, "tilemat: the target of a copy must not be const");
-    static_assert(!loses_part, "tilemat: cannot copy complex elements to real ones");
-    if constexpr (is_writable<To> && !loses_part) {
+    if constexpr (is_writable<To>) {
         check_copy(from.view(), to.view());
         if (is_empty(from.view())) return;
         if constexpr (std::is_same_v<List<ValueOf<From>, LayoutOf<From>>, List<ValueOf<To>, LayoutOf<To>>>) {
@@ -71,6 +69,19 @@ void copy(const From& from, To&& to, cudaStream_t stream = nullptr) {
             convert_with_gpu(from.view(), to.view(), stream);
         }
     }
+}
+
+// Two arguments of one type would fit std::copy as well. These fit them better.
+
+template <class T, class Layout, class Space>
+    requires(!std::is_const_v<T>)
+void copy(MatrixView<T, Layout, Space> from, MatrixView<T, Layout, Space> to, cudaStream_t stream) {
+    tilemat::copy(detail::read_only(from), to, stream);
+}
+
+template <class T, class Layout, class Space>
+void copy(const Matrix<T, Layout, Space>& from, Matrix<T, Layout, Space>& to, cudaStream_t stream) {
+    tilemat::copy(from.view(), to, stream);
 }
 
 }  // namespace tilemat

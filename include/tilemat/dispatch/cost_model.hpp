@@ -36,7 +36,7 @@ public:
         double latency = std::ceil(blocks / kernel.resident_blocks) *
                          (1 + depth / larger(tile.k, 1) * (kernel.strategy == Strategy::thin ? 0.8 : 0.15));
         if (kernel.strategy == Strategy::tiny) {
-            const TinyDesign design{work_.input, work_.m, work_.n, work_.k};
+            const TinyDesign design = work_.as_tiny();
             const int side = design.side(kernel.engine == Engine::warp_mma);
             compute = 1.0 * work_.entries * design.instructions(side) / (device_.multiprocessors * 128 * 1200.0);
             latency = 1 + design.instructions(side) /

@@ -6,12 +6,14 @@
 
 namespace tilemat::detail {
 
-/// `T` is the canonical type of the elements, const or not.
+/// `T` is the canonical type of the elements, const or not. A stride with nothing to step to may be anything, so it is
+/// replaced.
 template <class T, class X>
 Operand<T, LayoutOf<X>> operand(const X& x) {
     const auto [outer, inner] = counts_of(x);
-    return {{Unchecked{}, reinterpret_cast<T*>(x.data()), x.rows(), x.cols(), x.ld()},
-            {outer > 1 ? strides_of(x).outer : 0, inner > 1 ? strides_of(x).inner : 0}};
+    return {
+        {Unchecked{}, reinterpret_cast<T*>(x.data()), x.rows(), x.cols(), line_count(x) > 1 ? x.ld() : line_length(x)},
+        {outer > 1 ? strides_of(x).outer : 0, inner > 1 ? strides_of(x).inner : 0}};
 }
 
 /// `left` is K x M, `right` is K x N, and `output` is row-major.

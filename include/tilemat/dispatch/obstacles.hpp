@@ -5,7 +5,6 @@
 
 #include "tilemat/dispatch/device.hpp"
 #include "tilemat/dispatch/schedule.hpp"
-#include "tilemat/kernels/tiny_design.hpp"
 
 namespace tilemat::detail {
 
@@ -26,8 +25,7 @@ constexpr Obstacle obstacle_to(const KernelInfo& kernel, const Workload& work, c
     if (kernel.superseded_at <= device.best_capability()) return Obstacle::superseded;
     if (is_hoppers && !work.can_be_mapped) return Obstacle::reach;
     if (kernel.shared_bytes > device.shared_bytes) return Obstacle::shared_memory;
-    if (kernel.strategy == Strategy::tiny && !TinyDesign{work.input, work.m, work.n, work.k}.fits())
-        return Obstacle::size;
+    if (kernel.strategy == Strategy::tiny && (work.is_padded || !work.as_tiny().fits())) return Obstacle::size;
     if (kernel.alignment_a > alignment_for(kernel, work, true) ||
         kernel.alignment_b > alignment_for(kernel, work, false))
         return Obstacle::alignment;

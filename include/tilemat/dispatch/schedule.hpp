@@ -60,6 +60,7 @@ struct Aligning {
         if (a) work.a.start_alignment = vector_bytes;
         if (b) work.b.start_alignment = vector_bytes;
         if (pads) {
+            work.is_padded = true;
             work.a.alignment = work.b.alignment = vector_bytes;
             work.k = round_up<Index>(work.k, vector_bytes / work.input.size);
         }

@@ -3,7 +3,7 @@
 
 #include "tilemat/block/box_stream.hpp"
 #include "tilemat/core/options.hpp"
-#include "tilemat/kernels/design.hpp"
+#include "tilemat/kernels/tiny_design.hpp"
 
 namespace tilemat::detail {
 
@@ -35,9 +35,12 @@ struct Workload {
     Index scratch_limit;
     /// Whether A and B have changed places, since the user's C is column-major.
     bool is_mirrored;
+    /// Whether the inputs are aligned copies, whose padding counts as elements.
+    bool is_padded = false;
 
     bool operator==(const Workload&) const = default;
 
+    [[nodiscard]] constexpr TinyDesign as_tiny() const { return {input, m, n, k, output_size}; }
     [[nodiscard]] constexpr Region whole() const { return {{0, m}, {0, n}}; }
     [[nodiscard]] constexpr Index input_bytes() const { return (m * a.entries + n * b.entries) * k * input.size; }
 };

@@ -11,7 +11,7 @@ namespace tilemat::detail {
 template <class Word>
 struct AlignKernel {
     static constexpr int threads = 256;
-    static constexpr int turns = sizeof(Word) == 1 ? 2 : 4;
+    static constexpr int turns = 3;
     static constexpr int in_vector = LooseVector<Word>::count;
     static constexpr KernelInfo info{.engine = Engine::cuda_cores,
                                      .tile = {},

@@ -31,7 +31,9 @@ struct TinyKernel {
         Sweep a{problem.a.first, problem.a.stride, input_width};
         Sweep b{problem.b.first, problem.b.stride, input_width};
         Sweep c{problem.c.first, problem.c.stride, result_width};
-        Dealing dealing = TinyDesign{input_kind<Problem>, problem.m(), problem.n(), problem.k.size()}.dealing(UsesMma);
+        Dealing dealing =
+            TinyDesign{input_kind<Problem>, problem.m(), problem.n(), problem.k.size(), size_of<Output>}.dealing(
+                UsesMma);
         int in_block;
         Divisor blocks_in_outer{ceil_div<Index>(problem.batch.inner, in_block)};
         int offset_of_b = a.elements(in_block) * size_of<Input>;

@@ -8,21 +8,23 @@ namespace tilemat::detail {
 
 struct TinyDesign {
     static constexpr int threads = 128;
-    static constexpr int shared_bytes = 27 * 1024;
+    /// An H100 holds eight such blocks.
+    static constexpr int shared_bytes = 55 * 512;
 
     InputKind input;
     Index m;
     Index n;
     Index k;
+    int output_size;
 
-    /// At most. A vector of C may have 16 elements.
+    /// At most.
     [[nodiscard]] constexpr Index entry_bytes() const {
         const auto of_input = [&](Index extent, bool along_k) {
             return Sweep::most_elements(along_k ? extent : k, along_k ? k : extent, vector_bytes / input.size) *
                    input.size;
         };
         return of_input(m, input.a_along_k) + of_input(n, input.b_along_k) +
-               Sweep::most_elements(m, n, 16) * input.accumulator_size + 32;
+               Sweep::most_elements(m, n, larger(vector_bytes / output_size, 1)) * input.accumulator_size + 32;
     }
     [[nodiscard]] constexpr bool fits() const {
         return k > 0 && larger(larger(m, n), k) <= 1024 && entry_bytes() <= shared_bytes;
