@@ -10,15 +10,25 @@
 #include "tilemat/dispatch/on_device.hpp"
 #include "tilemat/dispatch/scratch.hpp"
 #include "tilemat/dispatch/tensor_map.hpp"
+#include "tilemat/kernels/design.hpp"
 
 namespace tilemat::detail {
 
-/// The threads that a multiprocessor holds. ptxas warns if it is asked for more.
+/// The threads and the shared memory that a multiprocessor holds. ptxas warns if it is asked for more threads.
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
 constexpr int resident_threads = 2048;
+constexpr int resident_bytes = __CUDA_ARCH__ == 800 ? 163 * 1024 : most_shared_bytes;
 #else
 constexpr int resident_threads = 1024;
+constexpr int resident_bytes = 99 * 1024;
 #endif
+
+/// Rationing registers for more blocks than can be there would only make them spill.
+template <class Kernel>
+constexpr int resident_blocks_of =
+    larger(smaller(smaller(Kernel::info.resident_blocks, resident_bytes / larger(Kernel::info.shared_bytes, 1)),
+                   resident_threads / round_up(Kernel::info.threads, warp_size)),
+           1);
 
 // Toolkits before 13 build for sm_52 unless told otherwise, and the driver then compiles that PTX.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
@@ -42,9 +52,7 @@ constexpr bool is_in_this_pass = Kernel::info.is_built_with(built_up_to);
 /// Host code cannot see what a kernel was built for. So one that is left out of a build allows blocks
 /// of only one thread, which the runtime can tell us, and with which no launch can succeed.
 template <class Kernel>
-__global__ void __launch_bounds__(is_in_this_pass<Kernel> ? Kernel::info.threads : 1,
-                                  smaller(Kernel::info.resident_blocks,
-                                          resident_threads / round_up(Kernel::info.threads, warp_size)))
+__global__ void __launch_bounds__(is_in_this_pass<Kernel> ? Kernel::info.threads : 1, resident_blocks_of<Kernel>)
     kernel_entry([[maybe_unused]] const TILEMAT_GRID_CONSTANT typename Kernel::Params params) {
 #ifdef __CUDA_ARCH__
     if constexpr (is_in_this_pass<Kernel>) Kernel::template run<built_for>(params);

@@ -13,7 +13,7 @@ struct ThinKernel {
     static constexpr KernelInfo info{.engine = Engine::cuda_cores,
                                      .tile = {},
                                      .threads = threads,
-                                     .resident_blocks = sizeof(T) == 8 ? 2 : 4,
+                                     .resident_blocks = sizeof(T) == 8 ? 2 : 4 - int{is_fp8<typename Problem::Input>},
                                      .shared_bytes = 2 * ThinDesign::stage_bytes,
                                      .alignment_a = 1,
                                      .alignment_b = 1,

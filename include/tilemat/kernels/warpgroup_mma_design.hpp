@@ -39,10 +39,9 @@ struct WarpgroupMmaDesign {
     /// The N of one instruction: all of it, unless partial sums of that many would not fit.
     [[nodiscard]] constexpr int span() const { return is_fp8() && !fits_registers(right()) ? right() / 2 : right(); }
 
-    /// For results that wait to be stored. A left operand in registers needs more addresses, and an epilogue needs
-    /// some.
+    /// For results that wait to be stored. Storing them takes some more addresses, and so does an epilogue.
     [[nodiscard]] constexpr int spare_registers(bool has_epilogue) const {
-        const int allowance = (uses_registers() ? 16 : 0) + (has_epilogue ? 32 : 0);
+        const int allowance = has_epilogue ? 32 + (uses_registers() ? 16 : 0) : 16;
         return arch::moves_registers ? larger(registers_left(span()) - allowance, 0) : 0;
     }
 
