@@ -53,7 +53,7 @@ Maps maps_of(Lane* lanes, const Exec& exec) {
         using T = typename Instruction::Element;
         const auto map = [&]<class U>(U* first) {
             const MatrixView<U> view(first, 13, 112 / sizeof(T), sizeof(Lane) / sizeof(T));
-            return detail::MappedOperand(detail::operand(view), {1, 1}, Instruction::box_width, 16, exec).map;
+            return detail::MappedOperand(detail::operand<U>(view), {1, 1}, Instruction::box_width, 16, exec).map;
         };
         return {map(reinterpret_cast<const T*>(lanes[0].in)), map(reinterpret_cast<T*>(lanes[13].in))};
     }
