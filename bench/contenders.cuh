@@ -12,15 +12,15 @@ class Lineups {
     using These = Products<Type, LayoutA, LayoutB>;
 
 public:
-    static bool enrol_plain() { return enrol(Lineup::plain, {These::plain()}); }
+    static bool enrol_plain() { return enrol(Lineup::plain, These::plain()); }
 
     static bool enrol_ladder() {
-        enrol(Lineup::ladder, {uncoalesced(), These::template with<tilemat::Naive>("naive"),
-                               These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
-                               These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
-                               These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded")});
+        enrol(Lineup::ladder, uncoalesced(), These::template with<tilemat::Naive>("naive"),
+              These::template with<Tile<32, 32, 32, ThreadTile<1, 1>>>("textbook"),
+              These::template with<Tile<128, 128, 16, ThreadTile<8, 8>, Padding<0>>>("unpadded"),
+              These::template with<Tile<128, 128, 16, ThreadTile<8, 8>>>("padded"));
         if constexpr (Type::info.is_tf32 || tilemat::detail::Choices<>::allows_warp_mma<typename Type::Input>) {
-            enrol(Lineup::ladder, {These::template with<tilemat::WarpMma>("warp_mma")});
+            enrol(Lineup::ladder, These::template with<tilemat::WarpMma>("warp_mma"));
         }
         return true;
     }
@@ -43,14 +43,14 @@ private:
     template <class TileType>
     static void enrol_if_legal() {
         if constexpr (tilemat::tile_info<TileType, typename Type::Input, LayoutA, LayoutB>.is_legal) {
-            enrol(Lineup::grid, {These::template with<TileType>("tile")});
+            enrol(Lineup::grid, These::template with<TileType>("tile"));
         }
     }
 
     template <class... Tiles>
     static bool enrol_each(std::tuple<Tiles...>* /*tiles*/) {
-        return enrol(Lineup::tiles,
-                     {These::template with<tilemat::Naive>("naive"), These::template with<Tiles>("tile")...});
+        return enrol(Lineup::tiles, These::template with<tilemat::Naive>("naive"),
+                     These::template with<Tiles>("tile")...);
     }
 
     static Contender uncoalesced() {
@@ -64,12 +64,13 @@ private:
                 [](const Shape&, const Buffers&) { return "naive, with a warp down a column of C"; }};
     }
 
-    static bool enrol(Lineup lineup, const std::vector<Contender>& contenders) {
+    template <class... Contenders>
+    static bool enrol(Lineup lineup, const Contenders&... contenders) {
         const auto letter = [](bool is_row_major) { return is_row_major ? 'r' : 'c'; };
         const std::string layout{letter(tilemat::detail::is_row_major<LayoutA>),
                                  letter(tilemat::detail::is_row_major<LayoutB>)};
         std::vector<Contender>& enrolled = registry()[{Type::info.name, layout, lineup}];
-        enrolled.insert(enrolled.end(), contenders.begin(), contenders.end());
+        (enrolled.push_back(contenders), ...);
         return true;
     }
 };

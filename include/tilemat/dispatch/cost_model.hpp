@@ -31,6 +31,10 @@ public:
             share * (work_.input_bytes() + 1.0 * work_.entries * work_.m * work_.n * work_.output_size) / 2.9e6;
         double compute = 2 * blocks * tile.m * tile.n * (depth + 32) * 132 / (candidate.speed * 1e6);
         if (work_.input.is_complex) compute *= 4;
+        if (kernel.engine != Engine::warpgroup_mma) {
+            const double warps = smaller<double>(blocks, kernel.resident_blocks) * ceil_div(kernel.threads, warp_size);
+            compute *= std::ceil(warps / 4) / (warps / 4) * (warps <= 4 ? 1.25 : 1);
+        }
         if (kernel.engine == Engine::warp_mma && work_.input.is_double() && !device_.has_fast_double_mma())
             compute *= 4;
         double latency = std::ceil(blocks / kernel.resident_blocks) *
