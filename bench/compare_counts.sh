@@ -17,7 +17,7 @@ profile() {
 
 profile "$@" | awk -F '","' -v analysed="$("$counts" emulator | tr '\n' ';')" '
     function cell(name) { return column[name] ? $column[name] : 0 }
-    /^"Kernel Name"/ { is_repeat = $2 == last_name; last_name = $2 }  # it may print a kernel twice
+    /^"Kernel Name"/ { is_repeat = !is_repeat && $2 == last_name; last_name = $2 }  # it prints a launch twice
     is_repeat { next }
     /^"Address","Source"/ { ++kernel; split("", column); for (i = 1; i <= NF; ++i) column[$i] = i; next }
     kernel && match(cell("Source"), /LDGSTS|LDG|STG|LDSM|STSM|LDS|STS/) {

@@ -1,7 +1,6 @@
 // The main loop: while one stage of shared memory is multiplied, the others are being filled.
 #pragma once
 
-#include "tilemat/block/loose_stream.hpp"
 #include "tilemat/block/scheduler.hpp"
 #include "tilemat/block/tile_stream.hpp"
 
@@ -11,8 +10,7 @@ namespace tilemat::detail {
 template <class Problem, class TileA, class TileB, int Threads, int WidthA, int WidthB, int Stages, int Capability>
 class Pipeline {
     template <class Layout, class Shared, int Width>
-    using Stream = std::conditional_t<Width == loose, LooseStream<typename Problem::Input, Layout, Shared, Threads>,
-                                      TileStream<typename Problem::Input, Layout, Shared, Threads, Width, Capability>>;
+    using Stream = TileStream<typename Problem::Input, Layout, Shared, Threads, Width, Capability>;
     static constexpr int stage_bytes = TileA::bytes + TileB::bytes;
     using StreamA = Stream<typename Problem::LayoutA, TileA, WidthA>;
     using StreamB = Stream<typename Problem::LayoutB, TileB, WidthB>;

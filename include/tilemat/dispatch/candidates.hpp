@@ -49,10 +49,16 @@ constexpr Shortlist<Kernel> only(double speed = 1) {
     return {{Candidate{Kernel::info, speed}}};
 }
 
+template <class Operations>
+inline constexpr bool is_tropical = false;
+template <template <class, class, bool> class Adaptor, class Semiring, class T, bool Swap>
+inline constexpr bool is_tropical<Adaptor<Semiring, T, Swap>> = is_one_of<Semiring, MinPlus, MaxPlus>;
+
 template <class Problem>
 inline constexpr auto cuda_cores_tunings_for = [] {
     using Input = typename Problem::Input;
-    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4) return semiring_tunings;
+    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4)
+        return semiring_tunings < std::is_same_v<Input, float> && is_tropical < typename Problem::Operations >> ;
     else return cuda_cores_tunings<Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
 }();
 
@@ -79,34 +85,38 @@ constexpr auto asked_for() {
     }
 }
 
-template <int Capability, class... Kernels>
-constexpr Shortlist<Superseded<Kernels, Capability>...> superseded(const Shortlist<Kernels...>& list) {
+template <class Kernel, int Capability, int Alignment>
+using SupersededAbove = std::conditional_t<(larger(Kernel::info.alignment_a, Kernel::info.alignment_b) > Alignment),
+                                           Superseded<Kernel, Capability>, Kernel>;
+
+/// A build that has the kernels of `Capability` keeps only those of `list` that need no more than `Alignment` bytes.
+template <int Capability, int Alignment = 0, class... Kernels>
+constexpr Shortlist<SupersededAbove<Kernels, Capability, Alignment>...> superseded(const Shortlist<Kernels...>& list) {
     std::size_t next = 0;
-    return {{Candidate{Superseded<Kernels, Capability>::info, list.candidates[next++].speed}...}};
+    return {{Candidate{SupersededAbove<Kernels, Capability, Alignment>::info, list.candidates[next++].speed}...}};
 }
 
-/// An engine's kernels for its tunings from `First` up to `End`.
-template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t First = 0,
-          std::size_t End = Tunings.size()>
+/// An engine's kernels for the first `Count` of its tunings.
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings,
+          std::size_t Count = Tunings.size()>
 constexpr auto tuned() {
-    if constexpr (First == End) {
+    if constexpr (Count == 0) {
         return Shortlist<>{};
     } else {
-        constexpr Tuning first = Tunings[First];
-        static_assert(Kernels<Problem, first.tile>::design.is_conflict_free(),
+        constexpr Tuning last = Tunings[Count - 1];
+        static_assert(Kernels<Problem, last.tile>::design.is_conflict_free(),
                       "tilemat: a shipped tuning has bank conflicts");
-        return shortlist_of<Kernels<Problem, first.tile>, first.loads>(first.speed) +
-               tuned<Kernels, Problem, Tunings, First + 1, End>();
+        return tuned<Kernels, Problem, Tunings, Count - 1>() +
+               shortlist_of<Kernels<Problem, last.tile>, last.loads>(last.speed);
     }
 }
 
-/// Behind WarpgroupMma, the next engine gets only what the copy engine cannot read. For that it keeps
-/// the last half of its tunings.
+/// Behind WarpgroupMma, the next engine gets only what the copy engine cannot read. For that it keeps the kernel that
+/// takes any alignment.
 template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, bool IsBehindHopper>
 constexpr auto tuned_behind() {
-    constexpr std::size_t spare = IsBehindHopper ? Tunings.size() / 2 : 0;
-    return superseded<arch::hopper_capability>(tuned<Kernels, Problem, Tunings, 0, spare>()) +
-           tuned<Kernels, Problem, Tunings, spare>();
+    constexpr int kept = IsBehindHopper ? size_of<typename Problem::Input> : vector_bytes;
+    return superseded<arch::hopper_capability, kept>(tuned<Kernels, Problem, Tunings>());
 }
 
 /// The library's own tiles for the engines that are allowed.
@@ -115,13 +125,11 @@ constexpr auto tuned_for_engines() {
     using Input = typename Problem::Input;
     constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
     constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
-    // The kernel that repacks counts towards a call's ten, and takes the place of the smallest tile.
-    constexpr bool is_full = Warps && WarpgroupMmaDesign{{}, input_kind<Problem>}.repacks();
-    constexpr std::size_t count = Warpgroups ? for_warpgroups.size() - is_full : 0;
-    constexpr auto first = tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, count>();
+    constexpr auto first =
+        tuned<WarpgroupMmaKernels, Problem, for_warpgroups, Warpgroups ? for_warpgroups.size() : 0>();
     if constexpr (Warps) {
         constexpr auto both = first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups>();
-        constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores : 0>();
+        constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, Cores ? tunings_beside_tensor_cores : 0>();
         // Most cards that have WarpMma are faster at double without it.
         if constexpr (sizeof(Input) >= 8) return both + last;
         else return both + superseded<arch::mma_capability>(last);
@@ -138,13 +146,13 @@ constexpr auto untiled() {
     if constexpr (!Cores) {
         return Shortlist<>{};
     } else if constexpr (sizeof(typename Problem::Input) > 8) {  // the thin kernel has no room for such sums
-        return only<TinyKernel<Problem, false>>(20);
+        return only<TinyKernel<Problem, false>>();
     } else {
-        auto thin = only<ThinKernel<Problem>>(25);
+        auto thin = only<ThinKernel<Problem>>(thin_speed<typename Problem::Input>(Problem::Operations::is_ordinary));
         thin.candidates[0].parts = any_parts;
-        constexpr auto tiny = only<TinyKernel<Problem, false>>(20);
+        constexpr auto tiny = only<TinyKernel<Problem, false>>();
         if constexpr (Warps && sizeof(typename Problem::Input) == 2)
-            return only<TinyKernel<Problem, true>>(20) + superseded<arch::mma_capability>(tiny) + thin;
+            return only<TinyKernel<Problem, true>>() + superseded<arch::mma_capability>(tiny) + thin;
         else return tiny + thin;
     }
 }

@@ -36,18 +36,29 @@ public:
     /// `List` is the Shortlist that was planned with. The kernels round it are compiled only where it can need them.
     template <class List, bool MaySplit, class Problem>
     void run(const Schedule& schedule, Problem problem) {
-        if constexpr (List::has_tensor_cores() && sizeof(typename Problem::Input) < vector_bytes) {
-            if (schedule.aligning.a || schedule.aligning.b) align(schedule.aligning, problem);
+        if constexpr (List::has_tensor_cores() && sizeof(typename Problem::Input) < 8) {
+            if (schedule.aligning.a || schedule.aligning.b)
+                align(schedule.aligning, problem, may_overlap<List>(schedule.launches().front()));
         }
         for (const Launch& launch : schedule.launches()) {
             List::visit(launch.candidate, [&]<class Kernel>() { this->template start<Kernel>(problem, launch); });
             if constexpr (MaySplit) {
-                if (launch.parts() > 1) finish(problem, launch);
+                if (launch.parts() > 1) finish(problem, launch, may_overlap<List>(launch));
             }
         }
     }
 
 private:
+    /// Whether the kernels round a launch let the next one start while they run. Its blocks then go wherever there is
+    /// room first, and can crowd onto a few multiprocessors, which triples their time. Those of WarpgroupMma each fill
+    /// one.
+    template <class List>
+    static bool may_overlap(const Launch& launch) {
+        bool result = false;
+        List::visit(launch.candidate, [&]<class Kernel>() { result = Kernel::info.engine == Engine::warpgroup_mma; });
+        return result;
+    }
+
     template <class T>
     Split<T> split_of(const Launch& launch) const {
         return {launch.parts(), launch.depth, launch.region, reinterpret_cast<T*>(scratch_)};
@@ -76,17 +87,13 @@ private:
     }
 
     template <class Problem>
-    void finish(const Problem& problem, const Launch& launch) const {
+    void finish(const Problem& problem, const Launch& launch, bool overlaps) const {
         using Kernel = FinishKernel<WithoutInputs<Problem>>;
-        launch_blocks<Kernel>(executor_, device_,
-                              typename Kernel::Params({{},
-                                                       {},
-                                                       problem.c,
-                                                       problem.batch,
-                                                       {},
-                                                       problem.scaling,
-                                                       problem.epilogue,
-                                                       split_of<typename Problem::Accumulator>(launch)}));
+        const auto split = split_of<typename Problem::Accumulator>(launch);
+        typename Kernel::Params params(
+            {{}, {}, problem.c, problem.batch, {}, problem.scaling, problem.epilogue, split});
+        params.allows_next_kernel = overlaps;
+        launch_blocks<Kernel>(executor_, device_, params);
     }
 
     /// Copies the part of B that is summed over, and returns the problem that reads it there.
@@ -111,12 +118,12 @@ private:
 
     /// Copies the inputs that `aligning` names, and makes the problem read them there.
     template <class Problem>
-    void align(const Aligning& aligning, Problem& problem) {
+    void align(const Aligning& aligning, Problem& problem, bool overlaps) {
         using Kernel = AlignKernel<BitsOf<typename Problem::Input>>;
         const Workload before = std::exchange(work_, aligning.applied_to(work_));
         const auto job_a = redirect<Kernel>(problem.a, problem, Aligning::copy_of_a(before), aligning.a, aligning.pads);
         const auto job_b = redirect<Kernel>(problem.b, problem, Aligning::copy_of_b(before), aligning.b, aligning.pads);
-        launch_blocks<Kernel>(executor_, device_, {{job_a, job_b}});
+        launch_blocks<Kernel>(executor_, device_, {{job_a, job_b}, overlaps});
         problem.k = {0, work_.k};
     }
 

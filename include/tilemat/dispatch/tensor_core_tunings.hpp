@@ -13,16 +13,19 @@ inline constexpr auto warp_mma_tunings = [] {
     constexpr int k = 128 / size_of<Input>;
     if constexpr (sizeof(Input) == 16) {
         return std::array{tuning<Tile<128, 64, k, Stages<4>>>(Loads::wide, 55),
-                          tuning<Tile<32, 32, k, Stages<3>>>(Loads::wide, 45)};
+                          tuning<Tile<32, 32, k, Stages<3>>>(Loads::wide, 49)};
     } else if constexpr (sizeof(Input) == 8) {
-        return std::array{tuning<Tile<128, 128, k, Stages<3>>>(Loads::wide, 53),
-                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::either, 50)};
+        return std::array{tuning<Tile<128, 128, k, Stages<3>>>(Loads::wide, 59),
+                          tuning<Tile<128, 128, k, Stages<3>>>(Loads::narrow, 57),
+                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 55),
+                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::narrow, 51),
+                          tuning<Tile<64, 32, k, Stages<4>>>(Loads::wide, 50)};
     } else {
-        constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for bf16. The last two are estimates.
+        constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for bf16.
         return std::array{tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 430 * scale),
                           tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 280 * scale),
-                          tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 380 * scale),
-                          tuning<Tile<64, 64, larger(k / 4, 16), Stages<3>>>(Loads::narrow, 80)};
+                          tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 410 * scale),
+                          tuning<Tile<64, 64, larger(k / 4, 16), Stages<3>>>(Loads::narrow, 88)};
     }
 }();
 
@@ -31,9 +34,18 @@ template <class Input>
 constexpr auto warpgroup_mma_tunings(const InputKind& input) {
     constexpr int k = 128 / size_of<Input>;
     constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for bf16.
-    std::array tunings{tuning<Tile<128, 256, k, Cluster<2, 1>>>(Loads::wide, 705 * scale),
-                       tuning<Tile<128, 128, k>>(Loads::wide, 620 * scale),
-                       tuning<Tile<64, 64, k>>(Loads::wide, 330 * scale)};
+    constexpr Tuning largest = tuning<Tile<128, 256, k, Cluster<2, 1>>>(Loads::wide, 705 * scale);
+    constexpr Tuning square = tuning<Tile<128, 128, k>>(Loads::wide, 620 * scale);
+    constexpr Tuning half_square = tuning<Tile<128, 64, k>>(Loads::wide, 440 * scale);
+    auto tunings = [&] {
+        // With no kernel to repack them, 16-bit types have room for one more.
+        if constexpr (sizeof(Input) == 2) {
+            return std::array{largest, tuning<Tile<128, 192, k>>(Loads::wide, 670), square, half_square,
+                              tuning<Tile<64, 32, 2 * k>>(Loads::wide, 190)};
+        } else {
+            return std::array{largest, square, half_square, tuning<Tile<64, 64, k>>(Loads::wide, 370 * scale)};
+        }
+    }();
     for (Tuning& each : tunings) {
         if (WarpgroupMmaDesign{each.tile, input}.swaps()) each.tile = each.tile.mirrored();
     }

@@ -46,31 +46,46 @@ constexpr std::array<Tuning, 2> large_float_tunings(bool a_along_k, bool b_along
 /// tunings alone, which between them suit any size and alignment.
 inline constexpr std::size_t tunings_beside_tensor_cores = 2;
 
-/// A semiring's operations take two instructions or more, so larger thread tiles gain nothing, and they need registers.
-inline constexpr std::array semiring_tunings{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::wide, 28),
-                                             tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::narrow, 26),
-                                             tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 20)};
+/// The speeds are those of min-plus on float. Operations of unknown length get a smaller tile, which leaves them
+/// registers.
+template <bool IsShort>
+inline constexpr std::array semiring_tunings{IsShort ? tuning<Tile<128, 256, 16, ThreadTile<8, 16>>>(Loads::wide, 27)
+                                                     : tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::wide, 23),
+                                             tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::narrow, 21),
+                                             tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 17)};
 
 template <class Input>
 constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unused]] bool b_along_k) {
     if constexpr (sizeof(Input) == 4) {
         const auto [wide, narrow] = large_float_tunings(a_along_k, b_along_k);
-        return std::array{wide, tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::either, 42), narrow,
-                          tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 26)};
-    } else if constexpr (sizeof(Input) == 16) {
+        return std::array{wide,
+                          tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::narrow, 45),
+                          narrow,
+                          tuning<Tile<64, 128, 16, ThreadTile<8, 8>>>(Loads::wide, 50),
+                          tuning<Tile<128, 64, 16, ThreadTile<8, 8>>>(Loads::narrow, 48),
+                          tuning<Tile<32, 128, 16, ThreadTile<4, 8>>>(Loads::narrow, 41),
+                          tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 25)};
+    } else if constexpr (sizeof(Input) == 16) {  // These speeds are estimates.
         return std::array{tuning<Tile<64, 64, 8, ThreadTile<4, 4>>>(Loads::wide, 28),
                           tuning<Tile<32, 32, 8, ThreadTile<2, 2>>>(Loads::wide, 22)};
     } else if constexpr (ComplexNumber<Input>) {
         return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 52),
-                          tuning<Tile<64, 64, 8, ThreadTile<4, 4>>>(Loads::narrow, 45),
-                          tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 38)};
-    } else if constexpr (sizeof(Input) == 8) {  // The speeds from here on are estimates.
-        return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::either, 27),
-                          tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 13)};
-    } else {
+                          tuning<Tile<64, 64, 8, ThreadTile<4, 4>>>(Loads::narrow, 36),
+                          tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 33)};
+    } else if constexpr (sizeof(Input) == 8) {
+        return std::array{tuning<Tile<128, 128, 8, ThreadTile<8, 8>>>(Loads::narrow, 25),
+                          tuning<Tile<32, 32, 16, ThreadTile<2, 4>>>(Loads::narrow, 16)};
+    } else {  // These speeds are estimates.
         return std::array{tuning<Tile<128, 256, 16, ThreadTile<8, 16>, Stages<2>>>(Loads::wide, 48),
                           tuning<Tile<64, 64, 16, ThreadTile<4, 8>, Stages<2>>>(Loads::either, 38)};
     }
+}
+
+/// The thin kernel's speed, on the scale of the tunings.
+template <class Input>
+constexpr double thin_speed(bool is_ordinary) {
+    const double speed = sizeof(Input) < 4 ? 23 : std::is_same_v<Input, double> ? 15 : 29;
+    return is_ordinary ? speed : speed / 2;
 }
 
 }  // namespace tilemat::detail

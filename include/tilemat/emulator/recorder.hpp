@@ -167,7 +167,7 @@ private:
         if (!source.count.is_shared()) {
             cost = global_sectors(access, model_);
             wasted = cost - fewest_sectors(access, model_);
-        } else if (!request.copied_from.empty()) {
+        } else if (!request.copied_from.empty() && access.width < vector_bytes) {
             for (const WarpAccess& part : stores_of_copy(access, request.copied_from)) serve(part);
         } else {
             serve(access);

@@ -41,8 +41,8 @@ inline int fewest_sectors(WarpAccess access, const AccessModel& model) {
     return sectors;
 }
 
-/// cp.async writes to shared memory as each line of global memory arrives, so lanes share a pass only if they
-/// share such a line.
+/// A cp.async of under 16 bytes writes to shared memory as each line of global memory arrives, so lanes share a pass
+/// only if they share such a line.
 inline std::vector<WarpAccess> stores_of_copy(const WarpAccess& target, const std::vector<Index>& source) {
     std::vector<WarpAccess> stores;
     std::vector<Index> lines;

@@ -43,6 +43,7 @@ struct AlignKernel {
 
     struct Params {
         Job jobs[2];
+        bool allows_next_kernel;
         Index first_tile = 0;
 
         [[nodiscard]] Index blocks() const { return jobs[0].blocks() + jobs[1].blocks(); }
@@ -55,7 +56,7 @@ struct AlignKernel {
         const Job& job = params.jobs[is_second ? 1 : 0];
         const Index first =
             (block - (is_second ? params.jobs[0].blocks() : 0)) * turns * threads + arch::thread_index();
-        arch::allow_next_kernel();
+        if (params.allows_next_kernel) arch::allow_next_kernel();
         arch::wait_for_previous_kernel();
 
         LooseVector<Word> vectors[turns];

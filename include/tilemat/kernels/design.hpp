@@ -96,7 +96,6 @@ TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {
     const Problem& problem = params.problem;
     const TilePlace place = params.place();
     Math math;
-    if (params.triggers) arch::allow_next_kernel();  // EXPERIMENT
     arch::wait_for_previous_kernel();
     if (problem.k.size() > 0) Inputs(problem, place).run(math);
     Epilogue::run(problem, place, math.sums, params.output_is_aligned);

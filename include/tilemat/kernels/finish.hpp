@@ -31,6 +31,7 @@ struct FinishKernel {
 
     struct Params : BlockPerSizedTile<Problem> {
         Slicing slicing;
+        bool allows_next_kernel = false;
 
         explicit Params(const Problem& whole) : Params(whole, slicing_for(whole.split)) {}
         Params(const Problem& whole, const Slicing& chosen)
@@ -46,7 +47,7 @@ struct FinishKernel {
         const int slice = arch::thread_index() * width >> (slicing.rows_log + slicing.cols_log);
         const int row = arch::thread_index() * width >> slicing.cols_log & (params.rows - 1);
         const int col = arch::thread_index() * width & (params.cols - 1);
-        arch::allow_next_kernel();
+        if (params.allows_next_kernel) arch::allow_next_kernel();
         arch::wait_for_previous_kernel();
         if (place.row + row < problem.m() && place.col + col < problem.n()) {
             arch::store(

@@ -18,7 +18,6 @@ inline constexpr int most_shared_bytes = 227 * 1024;
 inline constexpr int register_file_bytes = 256 * 1024;
 
 inline constexpr int most_parts = 4096;
-inline bool experiment_triggers = false;  // EXPERIMENT
 
 struct KernelInfo {
     Engine engine;
@@ -88,7 +87,6 @@ struct TiledProblem {
     Problem problem;
     TileScheduler<M, N> tiles;
     bool output_is_aligned;
-    bool triggers = experiment_triggers;  // EXPERIMENT
 
     TiledProblem(const Problem& whole, const Region& region)
         : problem(whole),

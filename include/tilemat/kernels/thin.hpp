@@ -55,7 +55,6 @@ struct ThinKernel {
         T sums[quad][quad];
         TILEMAT_UNROLL
         for (int i = 0; i < quad * quad; ++i) sums[i / quad][i % quad] = Problem::Operations::zero();
-        if (params.triggers) arch::allow_next_kernel();  // EXPERIMENT
         arch::wait_for_previous_kernel();
 
         Stream<typename Problem::LayoutA, Capability> a(problem.a[place.entry], k.begin, place.row, params.a,
@@ -145,8 +144,8 @@ private:
             for (int i = 0; i < width; ++i) run[i] = sums[first / quad][first % quad + i];
             const int offset =
                 params.slicing.offset(owner.slice, owner.row * quad + first / quad, owner.col * quad + first % quad);
-            arch::store(arch::Access::shared_store, reinterpret_cast<T*>(arch::shared_memory()) + offset, run,
-                        arch::Site());
+            arch::store_whole(arch::Access::shared_store, reinterpret_cast<T*>(arch::shared_memory()) + offset, run,
+                              arch::Site(), {});
         }
         arch::sync_block();
         const Problem& problem = params.problem;

@@ -39,7 +39,6 @@ struct TinyKernel {
         int offset_of_b = a.elements(in_block) * size_of<Input>;
         int offset_of_c = offset_of_b + b.elements(in_block) * size_of<Input>;
         Index first_tile = 0;
-        bool triggers = experiment_triggers;  // EXPERIMENT
 
         Params(const Problem& whole, int multiprocessors)
             : problem(arranged(whole)), in_block(entries_for(multiprocessors)) {}
@@ -71,7 +70,6 @@ struct TinyKernel {
         const auto [outer, group] = params.blocks_in_outer.divide(params.first_tile + arch::block_index());
         const Nested first{outer, group * params.in_block};
         const auto entries = static_cast<int>(smaller<Index>(params.in_block, problem.batch.inner - first.inner));
-        if (params.triggers) arch::allow_next_kernel();  // EXPERIMENT
         arch::wait_for_previous_kernel();
 
         const Input* a = read<Capability>(params.a, problem.a[first].data(), entries, 0);

@@ -26,7 +26,7 @@ struct WarpMmaKernel {
         using TileB = SwizzledTile<T, FullTile::k, FullTile::n, typename Problem::LayoutB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, Width, Width, stages, Capability>;
         // Behind narrow loads, the faster epilogue is not worth its compile time.
-        using Epilogue = std::conditional_t<Width <= 1, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
+        using Epilogue = std::conditional_t<Width == 1, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
         compute_tile<Inputs, WarpProduct<T, typename Problem::Operations, Shape>, Epilogue>(params);
     }
 };

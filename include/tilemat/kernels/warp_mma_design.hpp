@@ -55,10 +55,7 @@ struct WarpMmaDesign {
     [[nodiscard]] constexpr KernelInfo info(int width) const {
         const ThreadGrid owners = grid();
         // Narrow loads wait in registers.
-        const int elements = (tile.m + tile.n) * tile.k / owners.threads();
-        int held = width * input.size < 4 ? elements : 0;
-        if (width == 0) held = elements * input.size * 9 / vector_bytes + 32;
-        width = larger(width, 1);
+        const int held = width * input.size < 4 ? (tile.m + tile.n) * tile.k / owners.threads() : 0;
         return {.engine = Engine::warp_mma,
                 .tile = {.m = tile.m, .n = tile.n, .k = tile.k, .stages = stages()},
                 .threads = owners.threads(),
