@@ -21,6 +21,17 @@ TILEMAT_INLINE int block_index() {
 #endif
 }
 
+/// The same, but the compiler cannot tell, and so does not keep what it derived from `block_index` for this.
+TILEMAT_INLINE int block_index_afresh() {
+#ifdef __CUDA_ARCH__
+    int index = 0;
+    asm volatile("mov.u32 %0, %%ctaid.x;" : "=r"(index));
+    return index;
+#else
+    return block_index();
+#endif
+}
+
 // The library's own grids and blocks have one dimension. A user's may have three, which these flatten.
 
 TILEMAT_INLINE int flat_thread_index() {

@@ -45,6 +45,9 @@ public:
     }
 
 private:
+    /// A last wave that is nearly empty runs faster than the model says, so a rim must promise a clear gain.
+    static constexpr double rim_handicap = 1.05;
+
     /// Usually one launch. But a few rows or columns past the last whole tile, or past the last whole wave, can cost a
     /// whole wave of large tiles. Then that rim goes to a smaller kernel, or has its K split:
     ///
@@ -55,7 +58,7 @@ private:
     ///     +----------+
     [[nodiscard]] Schedule without_aligning() const {
         Schedule best;
-        best.add(fastest_on(work_.whole(), true));
+        best.add(fastest_on(work_.whole(), nullptr));
         for (std::size_t i = 0; i < candidates_.size(); ++i) try_rims(i, best);
         for (const Launch& launch : best.launches())
             best.scratch_bytes =
@@ -65,7 +68,7 @@ private:
 
     void try_rims(std::size_t body, Schedule& best) const {
         const KernelInfo& kernel = candidates_[body].kernel;
-        if (kernel.strategy != Strategy::tiled || candidates_[body].parts != any_parts || !can_run(kernel, false))
+        if (kernel.strategy != Strategy::tiled || candidates_[body].parts != any_parts || !can_run(kernel, &kernel))
             return;
         const Index wave = device_.multiprocessors / kernel.cluster_blocks();
         const auto count = [&](Index rows, Index cols) {
@@ -77,8 +80,9 @@ private:
             Schedule split;
             split.add(timed(with_parts({body, {{0, rows}, {0, cols}}, kernel.tile}, work_.k, 1)));
             if (split.microseconds + CostModel::least > best.microseconds) return;
-            if (cols < work_.n) split.add(fastest_on({{0, rows}, {cols, work_.n}}, false));
-            if (rows < work_.m) split.add(fastest_on({{rows, work_.m}, {0, work_.n}}, false));
+            if (cols < work_.n) split.add(fastest_on({{0, rows}, {cols, work_.n}}, &kernel));
+            if (rows < work_.m) split.add(fastest_on({{rows, work_.m}, {0, work_.n}}, &kernel));
+            split.microseconds *= rim_handicap;
             if (split.microseconds < best.microseconds) best = split;
         };
         const Index whole_rows = work_.m / kernel.rows() * kernel.rows();
@@ -91,10 +95,12 @@ private:
         try_body(work_.m, in_whole_waves / count(work_.m, 1) * kernel.cols());
     }
 
-    /// Repacking pays only once, and the tiny kernel takes whole matrices, so those are not for a part of C.
-    [[nodiscard]] bool can_run(const KernelInfo& kernel, bool is_whole) const {
-        return obstacle_to(kernel, work_, device_) == Obstacle::none &&
-               (is_whole || (!kernel.repacks_b && kernel.strategy != Strategy::tiny));
+    /// On all of C, or on a part of it, of which `body` has the most. Repacking pays only once, and the tiny kernel
+    /// takes whole matrices. Blocks that follow WarpgroupMma start early, so only its own are sure to spread evenly.
+    [[nodiscard]] bool can_run(const KernelInfo& kernel, const KernelInfo* body) const {
+        if (obstacle_to(kernel, work_, device_) != Obstacle::none) return false;
+        return body == nullptr || (!kernel.repacks_b && kernel.strategy != Strategy::tiny &&
+                                   (body->engine != Engine::warpgroup_mma || kernel.engine == body->engine));
     }
 
     [[nodiscard]] Launch timed(Launch launch) const {
@@ -103,10 +109,10 @@ private:
     }
 
     /// The earlier candidate wins a tie.
-    [[nodiscard]] Launch fastest_on(const Region& region, bool is_whole) const {
+    [[nodiscard]] Launch fastest_on(const Region& region, const KernelInfo* body) const {
         Launch best;
         for (std::size_t i = 0; i < candidates_.size(); ++i) {
-            if (!can_run(candidates_[i].kernel, is_whole)) continue;
+            if (!can_run(candidates_[i].kernel, body)) continue;
             for_each_variant(candidates_[i], i, region, work_, device_.multiprocessors, [&](const Launch& variant) {
                 if (const Launch launch = timed(variant); launch.microseconds < best.microseconds) best = launch;
             });

@@ -28,7 +28,11 @@ struct CudaCoresKernel<Problem, Tile<M, N, K, ThreadTile<ThreadM, ThreadN>, Stag
         using TileA = PaddedTile<typename Problem::Accumulator, K, M, SharedLayoutA, PadA>;
         using TileB = PaddedTile<typename Problem::Accumulator, K, N, RowMajor, PadB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, WidthA, WidthB, StageCount, Capability>;
-        compute_tile<Inputs, OuterProduct<typename Problem::Operations, Shape>, TileEpilogue<Problem, Shape>>(params);
+        // Behind narrow loads, the cure makes ptxas do worse.
+        constexpr bool is_short_of_registers =
+            WidthA * WidthB > 1 && register_file_bytes / 4 / (threads * info.resident_blocks) <= 128;
+        compute_tile<Inputs, OuterProduct<typename Problem::Operations, Shape>, TileEpilogue<Problem, Shape>,
+                     is_short_of_registers>(params);
     }
 };
 

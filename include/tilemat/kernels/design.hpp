@@ -90,15 +90,18 @@ constexpr int resident_blocks_for(int threads, int registers, Index shared_bytes
     return larger(smaller(smaller(by_registers, by_shared_memory), wanted), 1);
 }
 
-/// One block's tile of C: the `Inputs` flow through shared memory into `Math`, whose sums `Epilogue` stores.
-template <class Inputs, class Math, class Epilogue, class Problem, int M, int N>
+/// One block's tile of C: the `Inputs` flow through shared memory into `Math`, whose sums `Epilogue` stores. If it
+/// `IsShortOfRegisters`, it works its place out twice. Holding that through the main loop can leave ptxas no choice of
+/// banks for the sums, which costs 13%.
+template <class Inputs, class Math, class Epilogue, bool IsShortOfRegisters = false, class Problem, int M, int N>
 TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {
     const Problem& problem = params.problem;
     const TilePlace place = params.place();
     Math math;
     arch::wait_for_previous_kernel();
     if (problem.k.size() > 0) Inputs(problem, place).run(math);
-    Epilogue::run(problem, place, math.sums, params.output_is_aligned);
+    Epilogue::run(problem, IsShortOfRegisters ? params.place(arch::block_index_afresh()) : place, math.sums,
+                  params.output_is_aligned);
 }
 
 }  // namespace tilemat::detail

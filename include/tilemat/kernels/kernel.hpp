@@ -105,7 +105,9 @@ struct BlockPerTile : TiledProblem<Problem, M, N> {
     Index first_tile = 0;
 
     [[nodiscard]] Index blocks() const { return this->tiles.count(); }
-    [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return this->tiles[first_tile + arch::block_index()]; }
+    [[nodiscard]] TILEMAT_INLINE TilePlace place(int block = arch::block_index()) const {
+        return this->tiles[first_tile + block];
+    }
 };
 
 /// The same, for tiles whose sides are powers of two that are known only at run time.
