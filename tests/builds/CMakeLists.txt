@@ -40,7 +40,7 @@ endforeach()
 
 # Each header alone, then all of them in two units of one program, by nvcc and by the host compiler.
 file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
-add_executable(each_header)
+add_executable(each_header EXCLUDE_FROM_ALL) # CI asks for it
 tilemat_program(each_header ${tilemat_test_architectures})
 function(header_unit name content)
     file(CONFIGURE OUTPUT headers/${name} CONTENT "${content}")

@@ -150,3 +150,18 @@ TEST_CASE("the picture has a row for each pass, and a box for each sector") {
     CHECK(svg == Contains(">byte 3968<"));
     CHECK(svg == Contains("&#60;a&#38;b>"));
 }
+
+TEST_CASE("16-byte copies from two lines of global memory share a pass") {
+    // A warp copies eight lines of B, of 64 bytes each. Nsight counts four passes for that.
+    const Analysis analysis = of_product<float, Tile<32, 16, 32, ThreadTile<2, 2>>>(32, 64, 32);
+    Index requests = 0;
+    Index passes = 0;
+    for (const AccessCount& access : analysis.accesses) {
+        if (access.kind != AccessKind::shared_store || !access.matrix.starts_with("tile 32x16")) continue;
+        requests += access.requests;
+        passes += access.cost;
+    }
+    INFO(analysis);
+    CHECK(requests >= 16);
+    CHECK(passes == 4 * requests);
+}

@@ -70,6 +70,27 @@ TEST_CASE_TEMPLATE("no plan takes more scratch memory than the inputs and 64 MiB
     }
 }
 
+TEST_CASE_TEMPLATE("a default call has code for at most ten kernels", T, float, double, Bf16, E4m3, std::int8_t) {
+    // With these layouts, some types repack B.
+    using Problem =
+        decltype(detail::checked_problem<Executor>(view_at<T, ColMajor>(1, 8, 8), view_at<T, RowMajor>(2, 8, 8),
+                                                   view_at<T, RowMajor>(3, 8, 8), {}, detail::NoEpilogue{}));
+    const auto check = [](const auto& list) {
+        for (const int capability : {75, 80, 90}) {
+            int kernels = 0;
+            bool repacks = false;
+            for (const detail::Candidate& candidate : list.candidates) {
+                kernels += candidate.kernel.is_built_with(capability);
+                repacks = repacks || candidate.kernel.repacks_b;
+            }
+            const bool aligns = list.has_tensor_cores() && sizeof(T) < 8;
+            CHECK(kernels + list.may_split() + aligns + repacks <= 10);
+        }
+    };
+    check(detail::shortlist_for<detail::Choices<>, Problem, false>);
+    check(detail::shortlist_for<detail::Choices<Tf32>, Problem, false>);
+}
+
 TEST_CASE("a thin rim gets launches of its own, if that saves a wave") {
     CHECK(mentions(plan_for(4097, 4097, 4097), "from 4096 get a launch"));
     CHECK(mentions(plan_for(4224, 4100, 4096), "columns from 4096 get a launch"));

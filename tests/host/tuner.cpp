@@ -59,11 +59,19 @@ TEST_CASE("the tuner lists what this GPU can run, and follows its measurements")
     for (Entry* entry : first) {
         sizes.emplace(entry->tile.m, entry->tile.n);
         entry->was_tried = true;
-        entry->measurement = {"tile", "", entry->modelled_microseconds * (entry == first.back() ? 1e-7 : 1e-6), 0, {}};
+        entry->measurement = {"tile", "", entry->modelled_microseconds * 1e-6, 0, {}};
     }
     CHECK(sizes.size() > 10);
+
+    // A size that turns out to be fast gets the next try.
+    const auto is_small = [](const Entry& entry) { return entry.tile.m == 64 && entry.tile.n == 64; };
+    CHECK_FALSE(is_small(*most_promising(entries, 1).at(0)));
+    const auto surprise = std::find_if(entries.begin(), entries.end(), is_small);
+    REQUIRE(surprise != entries.end());
+    surprise->was_tried = true;
+    surprise->measurement = {"tile", "", surprise->modelled_microseconds * 1e-7, 0, {}};
     const Entry* next = most_promising(entries, 1).at(0);
-    CHECK((!next->was_tried && next->tile.m == first.back()->tile.m && next->tile.n == first.back()->tile.n));
+    CHECK((!next->was_tried && is_small(*next)));
 }
 
 TEST_CASE("work that throws, dies or hangs is reported, with what it sent before") {
