@@ -154,6 +154,7 @@ std::vector<Measurement> measure(const Task& task, std::vector<Contender> conten
 
     const std::vector<double> times = race(replays, seconds, rounds_in(seconds));
     std::vector<Measurement> measurements;
+    measurements.reserve(contenders.size());
     for (std::size_t i = 0; i < contenders.size(); ++i) {
         measurements.push_back(checked(contenders[i], replays[i], times[i], task, workspace));
     }

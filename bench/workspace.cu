@@ -121,7 +121,7 @@ Workspace::Workspace(const Task& task) : task_(task), exact_(1, task.shape.batch
 }
 
 Contender Workspace::copier() const {
-    const Index vectors = tilemat::detail::ceil_div<Index>(task_.bytes(), 2 * sizeof(uint4));
+    const auto vectors = tilemat::detail::ceil_div<Index>(task_.bytes(), 2 * sizeof(uint4));
     const auto memory =
         std::make_shared<Matrix<uint4>>(2 * std::ssize(sets_), tilemat::detail::round_up<Index>(vectors, 16));
     check_cuda(cudaMemset(memory->data(), 0x5A, memory->rows() * memory->ld() * sizeof(uint4)),

@@ -54,7 +54,7 @@ public:
     void fight(const std::string& name, Index bytes, const Work& ours, const std::function<bool()>& is_right) {
         const auto* from = reinterpret_cast<const uint4*>(memory_.data());
         auto* to = reinterpret_cast<uint4*>(memory_.data() + memory_.ld());
-        const Index blocks = bytes / 2 / sizeof(uint4) / 256;
+        const Index blocks = bytes / 2 / Index{sizeof(uint4)} / 256;
         bench::fight({name, ours, "a copy",
                       [=](cudaStream_t stream) { copy_vectors<<<blocks, 256, 0, stream>>>(from, to); }, is_right});
     }
@@ -91,7 +91,8 @@ public:
         // The pattern repeats every 11 columns and every 77 rows.
         const auto total = [](Index count, Index period, auto term) {
             double sum = 0;
-            for (Index i = 0; i < period; ++i) sum += term(i) * static_cast<double>((count - i + period - 1) / period);
+            for (Index i = 0; i < period; ++i)
+                sum += term(i) * static_cast<double>(tilemat::detail::ceil_div(count - i, period));
             return sum;
         };
         const auto row_sum = [&](Index i) { return total(side, 11, [&](Index j) { return pattern(i, j); }); };

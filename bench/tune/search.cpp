@@ -52,7 +52,7 @@ public:
         std::cerr << "Racing the best " << builds.size() - rivals_.size() << ' ';
         std::vector<Measurement> rows = race(flags_.normalised(), builds, std::min(0.6, flags_.budget / 100));
         std::cerr << '\n';
-        std::stable_sort(rows.begin(), rows.end(), [](const auto& x, const auto& y) { return x.seconds < y.seconds; });
+        std::sort(rows.begin(), rows.end(), [](const auto& x, const auto& y) { return x.seconds < y.seconds; });
         const std::size_t raced = rows.size();
         for (const auto& [seconds, entry] : screened) {
             rows.push_back(entry->measurement.value_or(Measurement{}));

@@ -149,8 +149,10 @@ std::vector<Entry> legal_tiles(const Flags& flags, const DeviceInfo& device) {
         throw std::invalid_argument(join(flags.engine, " cannot run ", std::string(task.type.name),
                                          " in this shape on sm_", device.capability, "; leave --engine out"));
     }
-    std::stable_sort(entries.begin(), entries.end(),
-                     [](const Entry& x, const Entry& y) { return x.modelled_microseconds < y.modelled_microseconds; });
+    // Among equals, the earlier stays first.
+    std::multimap<double, Entry> ranked;
+    for (const Entry& entry : entries) ranked.emplace(entry.modelled_microseconds, entry);
+    std::transform(ranked.begin(), ranked.end(), entries.begin(), [](const auto& pair) { return pair.second; });
     return entries;
 }
 

@@ -3,14 +3,14 @@
 
 #include "product.hpp"
 
-using tilemat::ColMajor, tilemat::RowMajor;
+using namespace tilemat;
 
 template <class LayoutA, class LayoutB>
-void product(Input<LayoutA> a, Input<LayoutB> b, tilemat::MatrixView<__nv_bfloat16> c, cudaStream_t stream) {
-    tilemat::multiply(a, b, c, {.stream = stream});
+void product(Input<LayoutA> a, Input<LayoutB> b, MatrixView<__nv_bfloat16> c, cudaStream_t stream) {
+    multiply(a, b, c, {.stream = stream});
 }
 
-template void product(Input<RowMajor>, Input<RowMajor>, tilemat::MatrixView<__nv_bfloat16>, cudaStream_t);
-template void product(Input<RowMajor>, Input<ColMajor>, tilemat::MatrixView<__nv_bfloat16>, cudaStream_t);
-template void product(Input<ColMajor>, Input<RowMajor>, tilemat::MatrixView<__nv_bfloat16>, cudaStream_t);
-template void product(Input<ColMajor>, Input<ColMajor>, tilemat::MatrixView<__nv_bfloat16>, cudaStream_t);
+template void product(Input<RowMajor>, Input<RowMajor>, MatrixView<__nv_bfloat16>, cudaStream_t);
+template void product(Input<RowMajor>, Input<ColMajor>, MatrixView<__nv_bfloat16>, cudaStream_t);
+template void product(Input<ColMajor>, Input<RowMajor>, MatrixView<__nv_bfloat16>, cudaStream_t);
+template void product(Input<ColMajor>, Input<ColMajor>, MatrixView<__nv_bfloat16>, cudaStream_t);

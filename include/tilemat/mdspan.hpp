@@ -50,7 +50,7 @@ template <class IndexType = Index, detail::Viewable X>
                   "tilemat: an mdspan of a temporary Matrix would outlive it");
     using Extents = cuda::std::dextents<IndexType, 2>;
     const auto view = x.view();
-    const Index ld = larger<Index>(line_count(view) > 1 ? view.ld() : line_length(view), 1);
+    const auto ld = larger<Index>(line_count(view) > 1 ? view.ld() : line_length(view), 1);
     if (!std::in_range<IndexType>(larger(larger(span_of(view), ld), larger(view.rows(), view.cols()))))
         fail("a ", view.rows(), " x ", view.cols(), " matrix with a leading dimension of ", ld,
              " is too large for the mdspan's index type");

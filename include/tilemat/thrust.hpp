@@ -63,7 +63,7 @@ template <class Layout = RowMajor, detail::ThrustVector Vector>
 template <class Iterator>
 class ElementRange {
 public:
-    ElementRange(Iterator first, Index count) : first_(first), count_(count) {}
+    ElementRange(Iterator first, Index count) : first_(std::move(first)), count_(count) {}
 
     [[nodiscard]] Iterator begin() const { return first_; }
     [[nodiscard]] Iterator end() const { return first_ + count_; }

@@ -27,12 +27,13 @@ void check_attention(Index sequence, Index dim, Runner run) {
     run(by_head(q), transposed(by_head(k)),
         batched(batched(scores.block(0, 0, sequence, sequence), heads, sequence), batches,
                 sequence * heads * sequence));
-    CHECK(count_wrong(scores, [&](Index i, Index j) {
-              Index sum = 0;
-              for (Index d = j / sequence * dim; d < (j / sequence + 1) * dim; ++d)
-                  sum += query(i, d) * key(i / sequence * sequence + j % sequence, d);
-              return sum;
-          }) == 0);
+    const auto score = [&](Index i, Index j) {
+        Index sum = 0;
+        for (Index d = j / sequence * dim; d < (j / sequence + 1) * dim; ++d)
+            sum += query(i, d) * key(i / sequence * sequence + j % sequence, d);
+        return sum;
+    };
+    CHECK(count_wrong(scores, score) == 0);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // The library's own epilogues, chains, and the batch's entry.
+#include <numbers>
+
 #include "../support/target.hpp"
 
 namespace {
@@ -49,7 +51,7 @@ void check_int8_layer(Runner run, Index m, Index n) {
 template <class T, class Activation>
 void check_activation(Activation activation, double (*exact)(double), double tolerance) {
     constexpr Index count = 4000;
-    const auto x = [](Index j) { return static_cast<double>(j - count / 2) / 128; };
+    const auto x = [](Index j) { return static_cast<double>(2 * j - count) / 256; };
     const auto apply = [&](const TargetMatrix<T>& values) {
         TargetMatrix<T> c(1, values.cols());
         Run<Naive>{}(filled<T>(1, 1, 1), values, c, {}, activation);
@@ -99,7 +101,7 @@ KERNEL_CASE("an int8 layer on CUDA cores") {
 }
 
 KERNEL_CASE("the activations are accurate, and take their limits") {
-    const auto gelu = [](double x) { return x * (1 + std::erf(x / std::sqrt(2.0))) / 2; };
+    const auto gelu = [](double x) { return x * (1 + std::erf(x / std::numbers::sqrt2)) / 2; };
     const auto silu = [](double x) { return x * (1 + std::tanh(x / 2)) / 2; };
     check_activation<float>(Gelu{}, gelu, 4e-7);
     check_activation<double>(Gelu{}, gelu, 1e-15);

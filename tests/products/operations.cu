@@ -14,9 +14,8 @@ struct Shape {
 };
 
 /// Dense, aligned with gaps, unaligned, and with few or short lines.
-const std::vector<Shape> shapes{{160, 272, {}},     {131, 67, {}},     {150, 90, {16, 6}},
-                                {144, 96, {0, 16}}, {70, 133, {1, 2}}, {1, 5000, {3, 0}},
-                                {4200, 3, {}},      {2, 40000, {}},    {1, 1, {}}};
+constexpr Shape shapes[]{{160, 272, {}},    {131, 67, {}}, {150, 90, {16, 6}}, {144, 96, {0, 16}}, {70, 133, {1, 2}},
+                         {1, 5000, {3, 0}}, {4200, 3, {}}, {2, 40000, {}},     {1, 1, {}}};
 
 double first_value(Index i, Index j) { return static_cast<double>((i * 7 + j * 3) % 23 - 11); }
 double second_value(Index i, Index j) { return static_cast<double>((i + j * j) % 17 - 8); }

@@ -23,12 +23,12 @@ void check_paths(Runner run, int sign) {
         TargetMatrix<Output> c(m, n);
         run(generated<T>(m, k, [&](Index i, Index j) { return sign * first_weight(i, j); }),
             generated<T, ColMajor>(k, n, [&](Index i, Index j) { return sign * second_weight(i, j); }), c);
-        CHECK(count_wrong(c, [&, k = k](Index i, Index j) {
-                  double best = INFINITY;
-                  for (Index via = 0; via < k; ++via)
-                      best = std::min(best, first_weight(i, via) + second_weight(via, j));
-                  return sign * best;
-              }) == 0);
+        const auto path = [&, k = k](Index i, Index j) {
+            double best = INFINITY;
+            for (Index via = 0; via < k; ++via) best = std::min(best, first_weight(i, via) + second_weight(via, j));
+            return sign * best;
+        };
+        CHECK(count_wrong(c, path) == 0);
     }
 }
 

@@ -84,7 +84,7 @@ struct Placed {
 
 /// The cells of C's buffer, guards included, that `run(a, b, c, options)` leaves wrong.
 template <class T, class LayoutA, class LayoutB, class LayoutC, class Output, class Runner>
-Index wrong_cells(const Case& test, Runner run) {
+Index wrong_cells(const Case& test, const Runner& run) {
     using detail::is_row_major;
     const Images images(test, is_row_major<LayoutA>, is_row_major<LayoutB>, is_row_major<LayoutC>);
     const Placed<T, LayoutA> a(images.a);
@@ -98,7 +98,7 @@ Index wrong_cells(const Case& test, Runner run) {
 
 template <class T, class LayoutA = RowMajor, class LayoutB = RowMajor, class LayoutC = RowMajor, class Output = T,
           class Runner>
-void check_exact(const Case& test, Runner run) {
+void check_exact(const Case& test, const Runner& run) {
     INFO(describe(test));
     CHECK(wrong_cells<T, LayoutA, LayoutB, LayoutC, Output>(test, run) == 0);
 }

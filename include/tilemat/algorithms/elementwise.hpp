@@ -43,9 +43,7 @@ public:
           is_aligned_(out.suits(width) && a.suits(width) && b.suits(width)),
           has_squares_(is_mixed && smaller(rows, cols) >= 16),
           has_vectors_(!is_mixed && is_aligned_ && cols >= width),
-          across_(ceil_div<Index>(cols, has_squares_   ? patch_side
-                                        : has_vectors_ ? width
-                                                       : 1)) {}
+          across_(ceil_div<Index>(cols, larger(has_squares_ ? patch_side : 1, has_vectors_ ? width : 1))) {}
 
     [[nodiscard]] Index threads() const {
         if (has_squares_) return ceil_div<Index>(rows_, patch_side) * ceil_div<Index>(cols_, patch_side) * 256;

@@ -1,6 +1,8 @@
 // Setting a matrix: to a value, to the identity, or to seeded random numbers.
 #pragma once
 
+#include <numbers>
+
 #include "tilemat/algorithms/elementwise.hpp"
 
 namespace tilemat {
@@ -63,7 +65,7 @@ struct Normal {
 #ifdef __CUDA_ARCH__
         const Real cosine = sizeof(Real) == 4 ? cospif(half_turns) : cospi(half_turns);
 #else
-        const auto cosine = static_cast<Real>(std::cos(3.14159265358979324 * half_turns));
+        const auto cosine = static_cast<Real>(std::cos(std::numbers::pi * half_turns));
 #endif
         return std::fma(radius * cosine, deviation, mean);
     }

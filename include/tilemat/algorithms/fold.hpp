@@ -102,8 +102,8 @@ private:
 
 /// Folds `fold`'s matrix until one total is left for each line, or `Across` for each position, and calls `use(totals)`.
 template <bool Across, class Operation, class Lift, class T, class Space, class Use>
-void fold_fully(const Backend<Space>& backend, Fold<Across, Operation, Lift, T> fold,
-                const Use& use) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+void fold_fully(const Backend<Space>& backend, Fold<Across, Operation, Lift, T> fold, const Use& use) {
     using Total = decltype(Operation::identity());
     auto memory = backend.template temporary<Total>(fold.rows(), fold.cols());
     Total* totals = memory.view().data();

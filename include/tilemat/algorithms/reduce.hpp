@@ -28,7 +28,8 @@ struct Extreme {
         if constexpr (std::is_floating_point_v<T>) {
             if (std::isnan(y)) return y;
         }
-        return (IsLeast ? y < x : y > x) ? y : x;
+        const bool is_beyond = IsLeast ? y < x : y > x;
+        return is_beyond ? y : x;
     }
 };
 

@@ -1,6 +1,8 @@
 // The activation functions of neural networks, as epilogues. They keep NaN, and take their limits at the infinities.
 #pragma once
 
+#include <numbers>
+
 #include "tilemat/arch/fast_math.hpp"
 #include "tilemat/core/chain.hpp"
 #include "tilemat/core/element.hpp"
@@ -44,7 +46,7 @@ struct Silu final : detail::PureEpilogue {
             return detail::larger(value, -800.0) / (1 + std::exp(-value));
         } else {
             const float x = detail::larger(detail::convert<float>(value), -100.0F);
-            return x * detail::arch::fast_reciprocal(1 + detail::arch::fast_exp2(x * -1.44269504F));
+            return x * detail::arch::fast_reciprocal(1 + detail::arch::fast_exp2(x * -std::numbers::log2e_v<float>));
         }
     }
 };

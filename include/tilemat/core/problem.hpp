@@ -57,7 +57,7 @@ struct Split {
 
     /// Slots run over the entries of a batch, and then over the parts. Rows are padded to a vector.
     [[nodiscard]] TILEMAT_INLINE MatrixView<T> operator[](Index slot) const {
-        const Index pitch = round_up<Index>(region.cols.size(), width);
+        const auto pitch = round_up<Index>(region.cols.size(), width);
         return {Unchecked{}, sums + slot * region.rows.size() * pitch, region.rows.size(), pitch, pitch};
     }
 };

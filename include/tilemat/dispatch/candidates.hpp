@@ -57,8 +57,8 @@ inline constexpr bool is_tropical<Adaptor<Semiring, T, Swap>> = is_one_of<Semiri
 template <class Problem>
 inline constexpr auto cuda_cores_tunings_for = [] {
     using Input = typename Problem::Input;
-    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4)
-        return semiring_tunings < std::is_same_v<Input, float> && is_tropical < typename Problem::Operations >> ;
+    constexpr bool is_short = std::is_same_v<Input, float> && is_tropical<typename Problem::Operations>;
+    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4) return semiring_tunings<is_short>;
     else return cuda_cores_tunings<Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
 }();
 

@@ -19,7 +19,7 @@ public:
 
     /// Of one more launch, which reads and writes so many bytes.
     [[nodiscard]] static constexpr double of_copying(Index bytes) {
-        return bytes == 0 ? 0 : 1.9 + 2 * static_cast<double>(bytes) / memory_rate;
+        return bytes == 0 ? 0 : 1.9 + 2 * real(bytes) / memory_rate;
     }
 
     [[nodiscard]] double of(const Candidate& candidate, const Launch& launch) const {
@@ -28,8 +28,8 @@ public:
         const Rates& rates = rates_of(kernel);
         const TileShape& tile = launch.tile;
         // Those of the busiest multiprocessor.
-        const double blocks = std::ceil(larger<double>(launch.tiles(work_), 1) / device_.multiprocessors);
-        const double steps = static_cast<double>(launch.depth) / larger(tile.k, 1);
+        const double blocks = std::ceil(larger(real(launch.tiles(work_)), 1.0) / device_.multiprocessors);
+        const double steps = real(launch.depth) / larger(tile.k, 1);
         const double busy = blocks * (arithmetic(candidate, launch, blocks) + rates.block + stores(kernel, launch));
         const double waiting = std::ceil(blocks / kernel.resident_blocks) * (rates.wave + steps * rates.step) +
                                blocks * loaded_bytes(launch) * rates.load * 1e-3;
@@ -40,6 +40,8 @@ public:
 private:
     /// In bytes a microsecond.
     static constexpr double memory_rate = 3.3e6;
+
+    static constexpr double real(Index count) { return static_cast<double>(count); }
 
     struct Rates {
         /// In microseconds: for a launch, for a block, for a wave of blocks, and for a step that nothing hides.
@@ -70,9 +72,9 @@ private:
 
     /// The launch's share of reading A and B once, and of writing C, which is slower.
     [[nodiscard]] double memory(const Launch& launch) const {
-        const double area = 1.0 * launch.region.rows.size() * launch.region.cols.size();
-        const double written = launch.parts() > 1 ? 0 : area * work_.entries * work_.output_size;
-        const double read = area / larger(1.0 * work_.m * work_.n, 1.0) * work_.input_bytes();
+        const double area = real(launch.region.rows.size()) * real(launch.region.cols.size());
+        const double written = launch.parts() > 1 ? 0 : area * real(work_.entries) * work_.output_size;
+        const double read = area / larger(real(work_.m) * real(work_.n), 1.0) * real(work_.input_bytes());
         return (read + (work_.is_plain ? 1.5 : 2.5) * written) / memory_rate;
     }
 
@@ -87,7 +89,8 @@ private:
         const double turns = blocks * warps / schedulers;
         const bool is_slow_mma =
             kernel.engine == Engine::warp_mma && work_.input.is_double() && !device_.has_fast_double_mma();
-        const double operations = (work_.input.is_complex ? 8.0 : 2.0) * launch.tile.m * launch.tile.n * launch.depth;
+        const double operations =
+            (work_.input.is_complex ? 8.0 : 2.0) * launch.tile.m * launch.tile.n * real(launch.depth);
         return operations * h100_multiprocessors / (candidate.speed * 1e6 * rates.peak) * (is_slow_mma ? 4 : 1) *
                std::ceil(turns) / turns * stalls(smaller<double>(blocks, kernel.resident_blocks)) /
                stalls(kernel.resident_blocks);
@@ -101,15 +104,16 @@ private:
         const TileShape& tile = launch.tile;
         return (weight(work_.a) * tile.m / larger(tile.cluster_n, 1) +
                 weight(work_.b) * tile.n / larger(tile.cluster_m, 1)) *
-               launch.depth * work_.input.size;
+               real(launch.depth) * work_.input.size;
     }
 
     /// What its stores keep one block from. Those of the copy engine cost it nothing, and nor do partial sums that go
     /// straight from registers.
     [[nodiscard]] double stores(const KernelInfo& kernel, const Launch& launch) const {
         const bool is_split = launch.parts() > 1;
-        const double time = rates_of(kernel).store * 1e-3 * smaller<Index>(launch.tile.m, launch.region.rows.size()) *
-                            smaller<Index>(launch.tile.n, launch.region.cols.size()) * work_.output_size;
+        const Index area = smaller<Index>(launch.tile.m, launch.region.rows.size()) *
+                           smaller<Index>(launch.tile.n, launch.region.cols.size());
+        const double time = rates_of(kernel).store * 1e-3 * real(area) * work_.output_size;
         if (kernel.engine == Engine::warpgroup_mma)
             return !is_split && work_.output_is_aligned && work_.is_plain ? 0 : time;
         if (is_split) return 0;
@@ -119,10 +123,9 @@ private:
     /// Its blocks take whole entries, so it takes at least as long as one block needs for one.
     [[nodiscard]] double of_tiny(const KernelInfo& kernel, const Launch& launch) const {
         const TinyDesign design = work_.as_tiny();
-        const double instructions = 1.0 * work_.entries *
-                                    design.instructions(design.side(kernel.engine == Engine::warp_mma)) /
-                                    device_.multiprocessors;
-        const double entry_bytes = 1.0 * (work_.m * work_.n + (work_.m + work_.n) * work_.k) * work_.input.size;
+        const int side = design.side(kernel.engine == Engine::warp_mma);
+        const double instructions = real(work_.entries) * real(design.instructions(side)) / device_.multiprocessors;
+        const double entry_bytes = real(work_.m * work_.n + (work_.m + work_.n) * work_.k) * work_.input.size;
         return 2.6 + overlapped(1.1 * memory(launch), instructions / 1.5e5, entry_bytes / 1.3e4);
     }
 

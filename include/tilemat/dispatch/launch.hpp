@@ -60,7 +60,7 @@ private:
     }
 
     template <class T>
-    Split<T> split_of(const Launch& launch) const {
+    [[nodiscard]] Split<T> split_of(const Launch& launch) const {
         return {launch.parts(), launch.depth, launch.region, reinterpret_cast<T*>(scratch_)};
     }
 

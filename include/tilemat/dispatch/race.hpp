@@ -33,8 +33,9 @@ namespace detail {
 inline std::vector<std::size_t> ranking_of(const std::vector<Timing>& timings) {
     std::vector<std::size_t> places(timings.size());
     std::iota(places.begin(), places.end(), 0);
-    std::stable_sort(places.begin(), places.end(),
-                     [&](std::size_t x, std::size_t y) { return timings[x].microseconds < timings[y].microseconds; });
+    std::sort(places.begin(), places.end(), [&](std::size_t x, std::size_t y) {
+        return std::pair(timings[x].microseconds, x) < std::pair(timings[y].microseconds, y);
+    });
     return places;
 }
 

@@ -94,7 +94,7 @@ struct Launch {
     }
 
     [[nodiscard]] constexpr Index partial_bytes(const Workload& work) const {
-        const Index line = round_up<Index>(region.cols.size() * work.input.accumulator_size, vector_bytes);
+        const auto line = round_up<Index>(region.cols.size() * work.input.accumulator_size, vector_bytes);
         return parts() == 1 ? 0 : parts() * work.entries * region.rows.size() * line;
     }
 

@@ -79,7 +79,7 @@ constexpr CallFault choice_fault() {
     if (!Chosen::template are_known<Input>) return CallFault::unknown_choice;
     if (!Chosen::agree) return CallFault::conflicting_choices;
     if (!is_input<Input> && !(Chosen::has_semiring && std::is_same_v<Input, bool>)) return CallFault::input_type;
-    if (Chosen::has_semiring && (Chosen::template has<WarpMma> || Chosen::template has<WarpgroupMma>))
+    if (Chosen::has_semiring && !Chosen::template allows<CudaCores> && !Chosen::template has<Naive>)
         return CallFault::semiring_engine;
     if (Chosen::template has<WarpMma> && !Chosen::template allows_warp_mma<Input>) return CallFault::no_mma_for_type;
     if (Chosen::template has<WarpgroupMma> && !Chosen::template allows_warpgroup_mma<Input>)

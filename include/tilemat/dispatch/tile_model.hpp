@@ -22,9 +22,7 @@ constexpr double modelled_speed(const CudaCoresDesign& design, bool is_wide) {
     const double others = (owners.z_order ? 4 : 6) * loads + copies + 24.0 / tile.k;
     const double peak = design.input.is_double() ? 33 : 65;
     return peak * products / (products + others) * design.threads() / round_up(design.threads(), warp_size) *
-           (tile.stages == 1   ? 0.8
-            : tile.stages == 2 ? 0.97
-                               : 1) *
+           std::array{0.8, 0.97, 1.0}.at(smaller(tile.stages, 3) - 1) *
            (spills(design.registers(), design.threads()) ? 0.2 : 1);
 }
 

@@ -84,7 +84,8 @@ constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unuse
 /// The thin kernel's speed, on the scale of the tunings.
 template <class Input>
 constexpr double thin_speed(bool is_ordinary) {
-    const double speed = sizeof(Input) < 4 ? 23 : std::is_same_v<Input, double> ? 15 : 29;
+    double speed = sizeof(Input) < 4 ? 23 : 29;
+    if (std::is_same_v<Input, double>) speed = 15;
     return is_ordinary ? speed : speed / 2;
 }
 

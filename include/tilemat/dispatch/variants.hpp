@@ -24,10 +24,10 @@ void for_each_split(const Candidate& candidate, const Launch& launch, const Work
     const Launch asked = with_parts(launch, work.k, larger(candidate.parts, 1));
     action(fits(asked) ? asked : with_parts(launch, work.k, 1));
     if (candidate.parts != any_parts || work.k < 2 * launch.tile.k) return;
-    const Index tiles = larger<Index>(launch.tiles(work), 1);
+    const auto tiles = larger<Index>(launch.tiles(work), 1);
     int tried = 1;
     for (const int eighths : {1, 2, 4, 8, 16, 24, 32, 48, 64}) {
-        const Index parts = smaller<Index>(Index{multiprocessors} * eighths / 8 / tiles, most_parts);
+        const auto parts = smaller<Index>(Index{multiprocessors} * eighths / 8 / tiles, most_parts);
         if (parts <= tried) continue;
         const Launch split = with_parts(launch, work.k, parts);
         if (split.parts() > tried && fits(split)) action(split);

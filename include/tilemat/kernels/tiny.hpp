@@ -59,7 +59,7 @@ struct TinyKernel {
             const int at_once = dealing.side == mma_side ? threads / warp_size : threads;
             const int rounds = fitting * dealing.in_entry.value() / at_once;
             const int even = rounds == 0 ? fitting : rounds * at_once / dealing.in_entry.value();
-            const Index spread = ceil_div<Index>(problem.batch.product(), 4 * multiprocessors);
+            const auto spread = ceil_div<Index>(problem.batch.product(), 4 * multiprocessors);
             return static_cast<int>(larger<Index>(smaller<Index>(even, smaller(spread, problem.batch.inner)), 1));
         }
     };
