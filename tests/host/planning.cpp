@@ -155,6 +155,22 @@ TEST_CASE("Hopper gets WarpgroupMma, from aligned copies if need be") {
                    "Tile<128, 64, 32, Stages<8>, Cluster<2, 1>>"));
 }
 
+TEST_CASE("inputs are not copied for a kernel that gains nothing by it") {
+    for (const Plan& plan :
+         {plan_of<std::int8_t, RowMajor>(1, 1, (1 << 24) + 1), plan_of<Bf16, RowMajor>(1, 4, 4'518'601)}) {
+        CHECK(plan.strategy == Strategy::thin);
+        CHECK_FALSE(mentions(plan, "first copied"));
+    }
+}
+
+TEST_CASE("with no room to repack, aligned inputs still get wide loads") {
+    std::array<std::byte, 64> little{};
+    const Plan plan =
+        explain<Emulated>(view_at<std::int8_t, ColMajor>(1, 4096, 4096), view_at<std::int8_t, RowMajor>(2, 4096, 4096),
+                          view_at<int, RowMajor>(3, 4096, 4096), {.scratch = {little.data(), little.size()}});
+    CHECK((plan.engine == Engine::warp_mma && plan.tile.m == 128 && plan.tile.n == 128));
+}
+
 TEST_CASE("the rules of WarpgroupMma") {
     using detail::TileFault;
     const auto fault = []<class T>(T, auto tile, bool b_along_k = true) {

@@ -85,38 +85,34 @@ constexpr auto asked_for() {
     }
 }
 
-template <class Kernel, int Capability, int Alignment>
-using SupersededAbove = std::conditional_t<(larger(Kernel::info.alignment_a, Kernel::info.alignment_b) > Alignment),
-                                           Superseded<Kernel, Capability>, Kernel>;
-
-/// A build that has the kernels of `Capability` keeps only those of `list` that need no more than `Alignment` bytes.
-template <int Capability, int Alignment = 0, class... Kernels>
-constexpr Shortlist<SupersededAbove<Kernels, Capability, Alignment>...> superseded(const Shortlist<Kernels...>& list) {
+template <int Capability, class... Kernels>
+constexpr Shortlist<Superseded<Kernels, Capability>...> superseded(const Shortlist<Kernels...>& list) {
     std::size_t next = 0;
-    return {{Candidate{SupersededAbove<Kernels, Capability, Alignment>::info, list.candidates[next++].speed}...}};
+    return {{Candidate{Superseded<Kernels, Capability>::info, list.candidates[next++].speed}...}};
 }
 
-/// An engine's kernels for the first `Count` of its tunings.
-template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings,
-          std::size_t Count = Tunings.size()>
+/// An engine's kernels for its tunings from `First` up to `End`.
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, std::size_t First = 0,
+          std::size_t End = Tunings.size()>
 constexpr auto tuned() {
-    if constexpr (Count == 0) {
+    if constexpr (First == End) {
         return Shortlist<>{};
     } else {
-        constexpr Tuning last = Tunings[Count - 1];
-        static_assert(Kernels<Problem, last.tile>::design.is_conflict_free(),
+        constexpr Tuning first = Tunings[First];
+        static_assert(Kernels<Problem, first.tile>::design.is_conflict_free(),
                       "tilemat: a shipped tuning has bank conflicts");
-        return tuned<Kernels, Problem, Tunings, Count - 1>() +
-               shortlist_of<Kernels<Problem, last.tile>, last.loads>(last.speed);
+        return shortlist_of<Kernels<Problem, first.tile>, first.loads>(first.speed) +
+               tuned<Kernels, Problem, Tunings, First + 1, End>();
     }
 }
 
-/// Behind WarpgroupMma, the next engine gets only what the copy engine cannot read. For that it keeps the kernel that
-/// takes any alignment.
-template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, bool IsBehindHopper>
+/// Behind WarpgroupMma, the next engine gets only what that cannot take, and keeps its last `Kept` tunings for it.
+template <template <class, TileSpec> class Kernels, class Problem, const auto& Tunings, bool IsBehindHopper,
+          std::size_t Kept = 1>
 constexpr auto tuned_behind() {
-    constexpr int kept = IsBehindHopper ? size_of<typename Problem::Input> : vector_bytes;
-    return superseded<arch::hopper_capability, kept>(tuned<Kernels, Problem, Tunings>());
+    constexpr std::size_t spare = IsBehindHopper ? Tunings.size() - Kept : 0;
+    return superseded<arch::hopper_capability>(tuned<Kernels, Problem, Tunings, 0, spare>()) +
+           tuned<Kernels, Problem, Tunings, spare>();
 }
 
 /// The library's own tiles for the engines that are allowed.
@@ -125,11 +121,14 @@ constexpr auto tuned_for_engines() {
     using Input = typename Problem::Input;
     constexpr auto& for_warpgroups = warpgroup_mma_tunings_for<Problem>;
     constexpr auto& for_cores = cuda_cores_tunings_for<Problem>;
-    constexpr auto first =
-        tuned<WarpgroupMmaKernels, Problem, for_warpgroups, Warpgroups ? for_warpgroups.size() : 0>();
+    // Repacking needs scratch memory. A fast kernel for when there is none takes the place of the last tile.
+    constexpr bool repacks = WarpgroupMmaDesign{{}, input_kind<Problem>}.repacks();
+    constexpr std::size_t count = Warpgroups ? for_warpgroups.size() - (repacks && (Warps || Cores)) : 0;
+    constexpr auto first = tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, count>();
     if constexpr (Warps) {
-        constexpr auto both = first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups>();
-        constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, Cores ? tunings_beside_tensor_cores : 0>();
+        constexpr auto both =
+            first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups, 1 + repacks>();
+        constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores : 0>();
         // Most cards that have WarpMma are faster at double without it.
         if constexpr (sizeof(Input) >= 8) return both + last;
         else return both + superseded<arch::mma_capability>(last);

@@ -32,7 +32,7 @@ public:
         const double steps = real(launch.depth) / larger(tile.k, 1);
         const double busy = blocks * (arithmetic(candidate, launch, blocks) + rates.block + stores(kernel, launch));
         const double waiting = std::ceil(blocks / kernel.resident_blocks) * (rates.wave + steps * rates.step) +
-                               blocks * loaded_bytes(launch) * rates.load * 1e-3;
+                               blocks * loaded_bytes(kernel, launch) * rates.load * 1e-3;
         return rates.start + rates.drain * 1e-3 * tile.m * tile.n + overlapped(memory(launch), busy, waiting) +
                (kernel.repacks_b ? of_copying(repacked_b(work_).bytes) : 0) + of_copying(launch.partial_bytes(work_));
     }
@@ -97,9 +97,10 @@ private:
     }
 
     /// By one block. An unaligned input too narrow for cp.async counts several times, since registers wait for it.
-    [[nodiscard]] double loaded_bytes(const Launch& launch) const {
+    [[nodiscard]] double loaded_bytes(const KernelInfo& kernel, const Launch& launch) const {
         const auto weight = [&](const InputFacts& input) {
-            return work_.input.size < 4 && input.start_alignment < vector_bytes ? 5.2 : 1;
+            const bool is_slow = work_.input.size < 4 && input.alignment < vector_bytes;
+            return is_slow && kernel.engine != Engine::warpgroup_mma ? 5.2 : 1;
         };
         const TileShape& tile = launch.tile;
         return (weight(work_.a) * tile.m / larger(tile.cluster_n, 1) +

@@ -38,12 +38,12 @@ constexpr auto warpgroup_mma_tunings(const InputKind& input) {
     constexpr Tuning square = tuning<Tile<128, 128, k>>(Loads::wide, 620 * scale);
     constexpr Tuning half_square = tuning<Tile<128, 64, k>>(Loads::wide, 440 * scale);
     auto tunings = [&] {
-        // With no kernel to repack them, 16-bit types have room for one more.
+        // 16-bit types are never repacked, which leaves room for one more.
         if constexpr (sizeof(Input) == 2) {
             return std::array{largest, tuning<Tile<128, 192, k>>(Loads::wide, 670), square, half_square,
                               tuning<Tile<64, 32, 2 * k>>(Loads::wide, 190)};
         } else {
-            return std::array{largest, square, half_square, tuning<Tile<64, 64, k>>(Loads::wide, 370 * scale)};
+            return std::array{largest, square, tuning<Tile<64, 64, k>>(Loads::wide, 370 * scale), half_square};
         }
     }();
     for (Tuning& each : tunings) {
