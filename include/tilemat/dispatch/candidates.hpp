@@ -58,8 +58,11 @@ template <class Problem>
 inline constexpr auto cuda_cores_tunings_for = [] {
     using Input = typename Problem::Input;
     constexpr bool is_short = std::is_same_v<Input, float> && is_tropical<typename Problem::Operations>;
-    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4) return semiring_tunings<is_short>;
-    else return cuda_cores_tunings<Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
+    if constexpr (!Problem::Operations::is_ordinary && sizeof(Input) <= 4) {
+        return semiring_tunings<is_short>;
+    } else {
+        return cuda_cores_tunings<Input>(input_kind<Problem>.a_along_k, input_kind<Problem>.b_along_k);
+    }
 }();
 
 template <class Problem>

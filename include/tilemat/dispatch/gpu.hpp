@@ -18,6 +18,9 @@ namespace tilemat::detail {
 #if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
 constexpr int resident_threads = 2048;
 constexpr int resident_bytes = __CUDA_ARCH__ == 800 ? 163 * 1024 : most_shared_bytes;
+#elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int resident_threads = 1024;
+constexpr int resident_bytes = 64 * 1024;
 #else
 constexpr int resident_threads = 1024;
 constexpr int resident_bytes = 99 * 1024;

@@ -58,11 +58,14 @@ template <class Input>
 constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unused]] bool b_along_k) {
     if constexpr (sizeof(Input) == 4) {
         const auto [wide, narrow] = large_float_tunings(a_along_k, b_along_k);
+        // With both inputs along K, the deeper one spills on sm_75.
+        const Tuning tall = a_along_k && b_along_k ? tuning<Tile<128, 64, 8, ThreadTile<8, 8>>>(Loads::narrow, 46)
+                                                   : tuning<Tile<128, 64, 16, ThreadTile<8, 8>>>(Loads::narrow, 48);
         return std::array{wide,
                           tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::narrow, 45),
                           narrow,
                           tuning<Tile<64, 128, 16, ThreadTile<8, 8>>>(Loads::wide, 50),
-                          tuning<Tile<128, 64, 16, ThreadTile<8, 8>>>(Loads::narrow, 48),
+                          tall,
                           tuning<Tile<32, 128, 16, ThreadTile<4, 8>>>(Loads::narrow, 41),
                           tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 25)};
     } else if constexpr (sizeof(Input) == 16) {  // These speeds are estimates.
