@@ -34,6 +34,10 @@ struct Accuracy {
     }
 
     [[nodiscard]] bool is_right() const { return wrong == 0; }
+    /// With the rival's leave to round the parts of a split K to C's type, so that it is judged in norm.
+    [[nodiscard]] Accuracy of_rival(const TypeInfo& type) const {
+        return {squared_error, squared_size, relative_error() <= 2 * type.output_error ? 0 : wrong};
+    }
     /// ‖result - exact‖ / ‖exact‖
     [[nodiscard]] double relative_error() const {
         return squared_error == 0 ? 0 : std::sqrt(squared_error / squared_size);

@@ -100,19 +100,15 @@ std::vector<double> race(std::vector<Replay>& replays, double seconds, int round
     return medians;
 }
 
-/// Leaves out, with a message, those that cannot run here, such as a tile too big for this GPU.
+/// Leaves out those that cannot run here.
 std::vector<Replay> replays_of(std::vector<Contender>& contenders, const Task& task, const Workspace& workspace) {
     std::vector<Replay> replays;
     std::vector<Contender> able;
     for (const Contender& contender : contenders) {
-        try {
+        unless_refused(contender, [&] {
             replays.emplace_back(contender, task.shape, workspace.sets());
             able.push_back(contender);
-        } catch (const tilemat::CudaError&) {
-            throw;
-        } catch (const tilemat::Error& error) {
-            std::cerr << "\nskipped " << contender.name << ": " << error.what() << '\n';
-        }
+        });
     }
     contenders = std::move(able);
     return replays;
@@ -124,10 +120,26 @@ Measurement checked(const Contender& contender, Replay& replay, double seconds, 
     workspace.spoil_outputs(std::ssize(workspace.sets()));
     replay.seconds_each(0);
     return {contender.name, contender.describe(task.shape, workspace.sets().front()), seconds, host_seconds,
-            contender.name == "copy" ? Accuracy{} : workspace.check_outputs(std::ssize(workspace.sets()))};
+            accuracy_of(contender, task, workspace, std::ssize(workspace.sets()))};
 }
 
 }  // namespace
+
+Accuracy accuracy_of(const Contender& contender, const Task& task, Workspace& workspace, Index sets) {
+    if (contender.name == "copy") return {};
+    const Accuracy accuracy = workspace.check_outputs(sets);
+    return contender.name == "cublas" ? accuracy.of_rival(task.type) : accuracy;
+}
+
+void unless_refused(const Contender& contender, const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const tilemat::CudaError&) {
+        throw;
+    } catch (const tilemat::Error& error) {
+        std::cerr << "\nskipped " << contender.name << ": " << error.what() << '\n';
+    }
+}
 
 Measurement measure_alone(const Task& task, Workspace& workspace, const Contender& contender, double seconds) {
     Replay replay(contender, task.shape, workspace.sets());

@@ -1,6 +1,7 @@
 // Times contenders against each other.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,12 @@ struct Measurement {
 };
 
 class Workspace;
+
+/// Of what a contender has left in the first `sets` of buffers.
+Accuracy accuracy_of(const Contender& contender, const Task& task, Workspace& workspace, Index sets);
+
+/// Runs `action`. If the contender cannot run here, such as a tile too big for this GPU, that is only a message.
+void unless_refused(const Contender& contender, const std::function<void()>& action);
 
 /// A quick look at one contender, on a GPU that is already warm.
 Measurement measure_alone(const Task& task, Workspace& workspace, const Contender& contender, double seconds);

@@ -1,7 +1,6 @@
 #include "survey.hpp"
 
 #include <algorithm>
-#include <iostream>
 
 #include "cublas.hpp"
 #include "stopwatch.hpp"
@@ -16,46 +15,40 @@ constexpr double most_in_burst = 32;
 
 class Surveyor {
 public:
-    explicit Surveyor(const Task& task) : shape_(task.shape), workspace_(task) {}
+    explicit Surveyor(const Task& task) : task_(task), workspace_(task) {}
 
     [[nodiscard]] const Workspace& workspace() const { return workspace_; }
 
     Measurement measure(const Contender& contender) {
         const std::vector<Buffers>& sets = workspace_.sets();
         workspace_.spoil_outputs(1);
-        const auto once = [&] { contender.multiply(shape_, sets.front(), watch_.stream()); };
+        const auto once = [&] { contender.multiply(task_.shape, sets.front(), watch_.stream()); };
         double estimate = watch_.seconds_for(once);
-        const Accuracy accuracy = contender.name == "copy" ? Accuracy{} : workspace_.check_outputs(1);
+        const Accuracy accuracy = accuracy_of(contender, task_, workspace_, 1);
         // A kernel's first launch has the time to load it too.
         if (estimate > 4 * shortest_) estimate = watch_.seconds_for(once);
         shortest_ = std::min(shortest_ == 0 ? estimate : shortest_, estimate);
 
         const auto count = static_cast<int>(std::clamp(burst_seconds / estimate + 1, 1.0, most_in_burst));
         watch_.capture([&] {
-            for (int i = 0; i < count; ++i) contender.multiply(shape_, sets[++next_ % sets.size()], watch_.stream());
+            for (int i = 0; i < count; ++i)
+                contender.multiply(task_.shape, sets[++next_ % sets.size()], watch_.stream());
         });
         hold_up(watch_.stream());
         const double seconds = watch_.seconds_for([&] { watch_.replay(); });
-        return {contender.name, contender.describe(shape_, sets.front()), seconds / count, 0, accuracy};
+        return {contender.name, contender.describe(task_.shape, sets.front()), seconds / count, 0, accuracy};
     }
 
     std::vector<Measurement> rank(const std::vector<Contender>& contenders) {
         std::vector<Measurement> rows;
-        for (const Contender& contender : contenders) {
-            try {
-                rows.push_back(measure(contender));
-            } catch (const tilemat::CudaError&) {
-                throw;
-            } catch (const tilemat::Error& error) {
-                std::cerr << "\nskipped " << contender.name << ": " << error.what() << '\n';
-            }
-        }
+        for (const Contender& contender : contenders)
+            unless_refused(contender, [&] { rows.push_back(measure(contender)); });
         std::sort(rows.begin(), rows.end(), [](const auto& x, const auto& y) { return x.seconds < y.seconds; });
         return rows;
     }
 
 private:
-    Shape shape_;
+    Task task_;
     Workspace workspace_;
     Stopwatch watch_;
     /// Each product gets the set that has been out of use the longest.

@@ -18,6 +18,19 @@ TEST_CASE("the benchmark's check fails on NaN and on one lost term") {
     CHECK_FALSE(accepts(NAN));
 }
 
+TEST_CASE("the rival is judged in norm") {
+    const auto with_one_at = [](double value) {
+        Accuracy accuracy;
+        for (int i = 0; i < 1000; ++i) accuracy.add(20, 20, Tolerance(bf16::info, 1024));
+        accuracy.add(value, 0, Tolerance(bf16::info, 1024));
+        return accuracy;
+    };
+    CHECK_FALSE(with_one_at(0.1).is_right());
+    CHECK(with_one_at(0.1).of_rival(bf16::info).is_right());
+    CHECK_FALSE(with_one_at(20).of_rival(bf16::info).is_right());
+    CHECK_FALSE(with_one_at(NAN).of_rival(bf16::info).is_right());
+}
+
 TEST_CASE("the benchmark's flags") {
     const Flags flags =
         parse_flags({"--type", "f64,i8", "--layout=all", "--shape", "5x6x7,8", "--only", "default", "--tiles"});
