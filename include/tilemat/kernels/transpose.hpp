@@ -10,19 +10,21 @@
 
 namespace tilemat::detail {
 
-/// Line i of the source becomes position i in the lines of the target. A block reads `Reads` vectors of some lines, and
-/// writes `Writes` vectors of others. What it writes of a line starts at a sector, and so up to a sector early, and for
+/// Line i of the source becomes position i in the lines of the target. A block reads `reads` vectors of some lines, and
+/// writes `writes` vectors of others. What it writes of a line starts at a sector, and so up to a sector early, and for
 /// that it reads a few more lines:
 ///
 ///     target:   . . x x x x|x x . .        x: one block's elements
 ///               x x x x x x|. . . .        |: where its tile ends
-template <class From, class To, int Reads = sizeof(To) == 1 ? 8 : 16,
-          int Writes = sizeof(From) >= 8 && sizeof(To) == 1 ? 8 : 16, int Threads = 256>
+template <class From, class To>
 struct TransposeKernel {
+    static constexpr int threads = 256;
+    static constexpr int reads = sizeof(To) == 1 ? 8 : 16;
+    static constexpr int writes = sizeof(From) >= 8 && sizeof(To) == 1 ? 8 : 16;
     static constexpr int read_width = in_vector_of<From>;
     static constexpr int write_width = in_vector_of<To>;
-    static constexpr int lines = Writes * write_width;
-    static constexpr int length = Reads * read_width;
+    static constexpr int lines = writes * write_width;
+    static constexpr int length = reads * read_width;
     static constexpr int halo = write_width == 1 ? 0 : sector_bytes / size_of<To>;
     /// A line lies in shared memory as far into a vector as in global memory, and so may need one more.
     static constexpr int pitch = length + read_width;
@@ -31,8 +33,8 @@ struct TransposeKernel {
     static constexpr KernelInfo info{
         .engine = Engine::cuda_cores,
         .tile = {},
-        .threads = Threads,
-        .resident_blocks = 1280 / Threads,
+        .threads = threads,
+        .resident_blocks = 1280 / threads,
         .shared_bytes = (halo + lines) / write_width * (write_width * pitch + group_padding) * size_of<From>,
         .alignment_a = 1,
         .alignment_b = 1};
@@ -42,15 +44,19 @@ struct TransposeKernel {
         MatrixView<To> to;
         /// `halo`, or 0 if the target's lines start at sectors.
         int early = (footprint_of(to).start | footprint_of(to).pitch) % sector_bytes == 0 ? 0 : halo;
-        TileScheduler<lines, length> tiles{{{0, from.rows() + early}, {0, from.cols()}}, {1, 1}};
+        /// Blocks go down the whole source, so that those which run together write long runs of the target's lines.
+        Divisor tiles_down{ceil_div<Index>(from.rows() + early, lines)};
         Index first_tile = 0;
 
-        [[nodiscard]] Index blocks() const { return tiles.count(); }
+        [[nodiscard]] Index blocks() const {
+            return ceil_div<Index>(from.rows() + early, lines) * ceil_div<Index>(from.cols(), length);
+        }
     };
 
     template <int Capability>
     static TILEMAT_INLINE void run(const Params& params) {
-        const TilePlace place = params.tiles[params.first_tile + arch::block_index()];
+        const auto [across, down] = params.tiles_down.divide(params.first_tile + arch::block_index());
+        const TilePlace place{{}, down * lines, across * length};
         arch::wait_for_previous_kernel();
         read<Capability>(params, place);
         arch::sync_block();
@@ -96,12 +102,12 @@ private:
             }
         };
         TILEMAT_UNROLL_BY(2)
-        for (int line = first_line + arch::thread_index() / Reads; line < end_line; line += Threads / Reads) {
+        for (int line = first_line + arch::thread_index() / reads; line < end_line; line += threads / reads) {
             arch::keep_in_step();
-            send(line, arch::thread_index() % Reads * read_width);
+            send(line, arch::thread_index() % reads * read_width);
         }
         TILEMAT_NO_UNROLL
-        for (int line = first_line + arch::thread_index(); line < end_line; line += Threads) send(line, length);
+        for (int line = first_line + arch::thread_index(); line < end_line; line += threads) send(line, length);
         if constexpr (is_async) {
             arch::commit_copies();
             arch::wait_for_copies<0>();
@@ -112,13 +118,13 @@ private:
     static TILEMAT_INLINE void write(const Params& params, const TilePlace& place, arch::Site site = arch::Site()) {
         const MatrixView<To>& to = params.to;
         TILEMAT_UNROLL_BY(2)
-        for (unsigned chunk = arch::thread_index(); chunk < Writes * length; chunk += Threads) {
+        for (unsigned chunk = arch::thread_index(); chunk < writes * length; chunk += threads) {
             arch::keep_in_step();
-            const auto position = static_cast<int>(chunk / 8 % 4 + chunk / (4 * Writes) * 4);
+            const auto position = static_cast<int>(chunk / 8 % 4 + chunk / (4 * writes) * 4);
             const Index row = place.col + position;
             if (row >= to.rows()) continue;
             const auto start = reinterpret_cast<std::uintptr_t>(to.data() + row * to.ld());
-            const int offset = static_cast<int>(chunk % 8 + chunk / warp_size % (Writes / 8) * 8) * write_width -
+            const int offset = static_cast<int>(chunk % 8 + chunk / warp_size % (writes / 8) * 8) * write_width -
                                (halo == 0 ? 0 : static_cast<int>(start % sector_bytes / sizeof(To)));
             const Index col = place.row + offset;
             const auto element = [&](int i) {
