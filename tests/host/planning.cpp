@@ -83,7 +83,7 @@ TEST_CASE_TEMPLATE("a default call has code for at most ten kernels", T, float, 
                 kernels += candidate.kernel.is_built_with(capability);
                 repacks = repacks || candidate.kernel.repacks_b;
             }
-            const bool aligns = list.has_tensor_cores() && sizeof(T) < 8;
+            const bool aligns = list.has_tensor_cores() && detail::is_worth_aligning(sizeof(T));
             CHECK(kernels + list.may_split() + aligns + repacks <= 10);
         }
     };

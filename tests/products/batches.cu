@@ -116,3 +116,20 @@ KERNEL_CASE("unequal counts and outputs that share elements are refused, and not
     CHECK(refusal(batched(ones, 0, 0), batched(first, 0, 0)).empty());
     CHECK(all_equal(c, 7));
 }
+
+KERNEL_CASE("each size of square that a warp takes of a small matrix ends with K") {
+    constexpr Index count = 9;
+    for (const auto& [m, n, k] : {std::array<Index, 3>{7, 8, 5}, {12, 15, 11}, {17, 27, 17}, {31, 25, 27}}) {
+        // Summed twice the last term would show, and so would a zero times an infinity.
+        const auto a = generated<Half>(count * m, k, [&](Index i, Index j) {
+            return i % m == 0 && j == k - 1 ? INFINITY : static_cast<float>(i % 7);
+        });
+        const auto b = generated<Half>(count * k, n, [&](Index i, Index j) { return 1 + i / k + j % 5; });
+        TargetMatrix<float> c(count * m, n);
+        Run<>{}(batched(a.block(0, 0, m, k), count, m * k), batched(b.block(0, 0, k, n), count, k * n),
+                batched(c.block(0, 0, m, n), count, m * n));
+        CHECK(count_wrong(c, [&](Index i, Index j) {
+                  return i % m == 0 ? INFINITY : static_cast<float>(i % 7 * k * (1 + i / m + j % 5));
+              }) == 0);
+    }
+}

@@ -47,6 +47,15 @@ TILEMAT_INLINE Pack<unsigned, 4> load_matrices(const void* row, [[maybe_unused]]
 #endif
 }
 
+/// A word with its lowest `count` bits set, or all 32.
+TILEMAT_INLINE unsigned low_bits(unsigned count) {
+#ifdef __CUDA_ARCH__
+    return __funnelshift_lc(~0U, 0, count);
+#else
+    return count < 32 ? (1U << count) - 1 : ~0U;
+#endif
+}
+
 /// Four of the eight bytes of `low` and `high`; each hexadecimal digit of `selector` picks one.
 TILEMAT_INLINE unsigned pick_bytes(unsigned low, unsigned high, unsigned selector) {
 #ifdef __CUDA_ARCH__

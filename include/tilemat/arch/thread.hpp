@@ -106,4 +106,12 @@ TILEMAT_INLINE void sync_block([[maybe_unused]] Site site = Site()) {
 #endif
 }
 
+/// `value`, which the compiler may then not take apart. That keeps a sum that many addresses share.
+TILEMAT_INLINE int opaque(int value) {
+#ifdef __CUDA_ARCH__
+    asm("" : "+r"(value));
+#endif
+    return value;
+}
+
 }  // namespace tilemat::detail::arch

@@ -55,11 +55,27 @@ bool can_be_mapped(const Operand<T, Layout>& operand, Nested batch) {
            reaches(batch.inner, operand.stride.inner) && reaches(batch.outer, operand.stride.outer);
 }
 
+/// The copy engine takes three times as long over a line of zeros as over one that it reads. So what lies past an
+/// input's last column is left out where it can be, since its sums are dropped anyway.
+struct MappedInput {
+    MappedOperand whole;
+    /// For lines along K: a box of just the lines that are left over.
+    MappedOperand last;
+    int cols = 0;
+
+    TILEMAT_INLINE void prefetch() const {
+        arch::prefetch_map(whole.map);
+        if (last.exists) arch::prefetch_map(last.map);
+    }
+};
+
 /// Streams a K x something input through tiles of type `Shared`. `Sharers` blocks of a cluster need the
-/// same tiles; each loads its part of the boxes, for all.
-template <class Shared, int Sharers>
+/// same tiles; each loads its part of the boxes, for all. Unless it `Trims`, all of a tile is written.
+template <class Shared, int Sharers, bool Trims>
 class BoxStream {
     using Layout = typename Shared::layout;
+    static constexpr bool along_k = !is_row_major<Layout>;
+    static constexpr int size = size_of<typename Shared::value_type>;
     static constexpr int width = Shared::boxes().width();
     static constexpr int panels = Shared::boxes().panels();
     static constexpr int box_lines = Shared::boxes().lines / (panels % Sharers == 0 ? 1 : Sharers);
@@ -68,31 +84,54 @@ class BoxStream {
     static constexpr int own_boxes = panels * boxes_in_panel / Sharers;
 
 public:
+    /// Tiles start at `first_col`.
     template <class Input, class Executor>
-    static MappedOperand map(const Input& input, Nested batch, const Executor& executor) {
-        return {input, batch, width, box_lines, executor};
+    static MappedInput map(const Input& input, Nested batch, Index first_col, const Executor& executor) {
+        const auto left_over = static_cast<int>((input.first.cols() - first_col) % box_lines);
+        return {{input, batch, width, box_lines, executor},
+                Trims && along_k && left_over > 0 ? MappedOperand(input, batch, width, left_over, executor)
+                                                  : MappedOperand(),
+                static_cast<int>(input.first.cols())};
     }
 
-    /// `ranks` has a bit for each of the sharers, of which this block is number `sharer`.
-    TILEMAT_INLINE BoxStream(const MappedOperand& input, int sharer, unsigned ranks)
-        : input_(input), first_box_(sharer * own_boxes), ranks_(ranks) {}
+    /// For the tiles from `first_col`. `ranks` has a bit for each of the sharers, of which this block is number
+    /// `sharer`.
+    TILEMAT_INLINE BoxStream(const MappedInput& input, Index first_col, int sharer, unsigned ranks)
+        : input_(input),
+          first_col_(first_col),
+          cols_(Trims ? static_cast<int>(larger<Index>(smaller<Index>(input.cols - first_col, Shared::cols), 0))
+                      : Shared::cols),
+          first_box_(sharer * own_boxes),
+          ranks_(ranks) {}
 
-    TILEMAT_INLINE void send(const Shared& tile, Nested entry, int first_k, Index first_col, arch::Barrier* barrier,
+    /// That arrive for one tile, from all sharers.
+    [[nodiscard]] TILEMAT_INLINE int bytes() const {
+        return (along_k ? cols_ : round_up(cols_, width / size)) * Shared::rows * size;
+    }
+
+    TILEMAT_INLINE void send(const Shared& tile, Nested entry, int first_k, arch::Barrier* barrier,
                              arch::Site site = arch::Site()) const {
         TILEMAT_UNROLL
         for (int i = 0; i < own_boxes; ++i) {
             const int box = first_box_ + i;
-            arch::BoxPlace place = input_.place<Layout>(entry, first_k, first_col);
-            place.position += box / boxes_in_panel * (width / size_of<typename Shared::value_type>);
-            place.line += box % boxes_in_panel * box_lines;
+            const int position = box / boxes_in_panel * (width / size);
+            const int line = box % boxes_in_panel * box_lines;
+            const int left = cols_ - (along_k ? line : position);
+            if (left <= 0) continue;
+            const arch::TensorMap& map = (along_k && left < box_lines ? input_.last : input_.whole).map;
+            arch::BoxPlace place = input_.whole.place<Layout>(entry, first_k, first_col_);
+            place.position += position;
+            place.line += line;
             std::byte* target = tile.memory() + box * box_bytes;
-            if constexpr (Sharers == 1) arch::load_box(target, input_.map, place, barrier, site);
-            else arch::multicast_box(target, input_.map, place, barrier, ranks_, site);
+            if constexpr (Sharers == 1) arch::load_box(target, map, place, barrier, site);
+            else arch::multicast_box(target, map, place, barrier, ranks_, site);
         }
     }
 
 private:
-    const MappedOperand& input_;
+    const MappedInput& input_;
+    Index first_col_;
+    int cols_;  // of a tile, that are loaded
     int first_box_;
     unsigned ranks_;
 };

@@ -57,33 +57,48 @@ TILEMAT_INLINE void write_partials(const Problem& problem, const TilePlace& plac
     }
 }
 
+/// The threads form a rectangle, of which a row takes neighbouring chunks of `Width`. So a thread works out an address
+/// and a bound once for a row, and has a few chunks under way together.
 template <int Width, int Threads, class Problem, class Slab, class RowOf>
 TILEMAT_INLINE void write_chunks(const Problem& problem, Nested entry, const Slab& slab, int thread, RowOf row_of,
                                  Index first_col) {
-    constexpr int chunks_in_row = Slab::cols / Width;
-    // A few chunks at a time, so that their reads of C overlap.
-    constexpr int group = smaller(ceil_div(Slab::rows * chunks_in_row, Threads), 4);
+    constexpr int along = power_of_two_in(Slab::cols / Width, power_of_two_in(Threads, warp_size));
+    constexpr int down = Threads / along;
+    constexpr int at_once = Width == 1 ? 8 : 4;
+    constexpr int cols = power_of_two_in(Slab::cols / Width / along, at_once);
+    constexpr int rows = smaller(ceil_div(Slab::rows, down), at_once / cols);
     const auto c = problem.c[entry];
-    TILEMAT_NO_UNROLL
-    for (int first = thread; first < Slab::rows * chunks_in_row; first += group * Threads) {
+    const auto cols_inside = static_cast<int>(smaller<Index>(c.cols() - first_col, Slab::cols));
+    const auto write_group = [&](int first_line, int first_position) {
         const auto for_each_chunk = [&](auto action) {
             TILEMAT_UNROLL
-            for (int i = 0; i < group; ++i) {
+            for (int i = 0; i < rows * cols; ++i) {
                 arch::keep_in_step();
-                const int slab_row = (first + i * Threads) / chunks_in_row;
-                const int slab_col = (first + i * Threads) % chunks_in_row * Width;
-                const Index row = row_of(slab_row);
-                const Index col = first_col + slab_col;
-                if (slab_row < Slab::rows && row < c.rows() && col < c.cols()) action(i, slab_row, slab_col, row, col);
+                const int line = first_line + i / cols * down;
+                const int step = i % cols * along * Width;
+                const bool is_in_slab = Slab::rows % (rows * down) == 0 || line < Slab::rows;
+                if (is_in_slab) action(i, line, step, row_of(line) < c.rows() && first_position + step < cols_inside);
             }
         };
-        Pack<typename Problem::Output, Width> old[group] = {};
-        for_each_chunk([&](int i, int, int, Index row, Index col) { old[i] = load_old<Width>(problem, c, row, col); });
-        for_each_chunk([&](int i, int slab_row, int slab_col, Index row, Index col) {
-            typename Problem::Accumulator values[Width];
-            slab.template load<Width>(slab_row, slab_col, values);
-            store_results<Width>(problem, c, entry, row, col, values, old[i]);
+        const Index col = first_col + first_position;
+        Pack<typename Problem::Output, Width> old[rows * cols] = {};
+        typename Problem::Accumulator sums[rows * cols][Width];
+        if (problem.scaling.reads_output()) {
+            for_each_chunk([&](int i, int line, int step, bool is_inside) {
+                if (is_inside) old[i] = load<Width>(c, row_of(line), col + step);
+            });
+        }
+        for_each_chunk(
+            [&](int i, int line, int step, bool) { slab.template load<Width>(line, first_position + step, sums[i]); });
+        for_each_chunk([&](int i, int line, int step, bool is_inside) {
+            if (is_inside) store_results<Width>(problem, c, entry, row_of(line), col + step, sums[i], old[i]);
         });
+    };
+    TILEMAT_NO_UNROLL
+    for (int line = thread / along; line < Slab::rows; line += rows * down) {
+        TILEMAT_NO_UNROLL
+        for (int first = 0; first < Slab::cols; first += cols * along * Width)
+            write_group(line, first + thread % along * Width);
     }
 }
 

@@ -1,6 +1,7 @@
 // The main loop: while one stage of shared memory is multiplied, the others are being filled.
 #pragma once
 
+#include "tilemat/block/loose_stream.hpp"
 #include "tilemat/block/scheduler.hpp"
 #include "tilemat/block/tile_stream.hpp"
 
@@ -9,8 +10,12 @@ namespace tilemat::detail {
 /// Both inputs of a block, and the ring of `Stages` pairs of shared tiles that they flow through.
 template <class Problem, class TileA, class TileB, int Threads, int WidthA, int WidthB, int Stages, int Capability>
 class Pipeline {
+    using Input = typename Problem::Input;
+    static constexpr bool is_loose =
+        WidthA * WidthB == 1 && sizeof(Input) < 4 && std::is_same_v<Input, typename TileA::value_type>;
     template <class Layout, class Shared, int Width>
-    using Stream = TileStream<typename Problem::Input, Layout, Shared, Threads, Width, Capability>;
+    using Stream = std::conditional_t<is_loose, LooseStream<Shared, Threads>,
+                                      TileStream<Input, Layout, Shared, Threads, Width, Capability>>;
     static constexpr int stage_bytes = TileA::bytes + TileB::bytes;
     using StreamA = Stream<typename Problem::LayoutA, TileA, WidthA>;
     using StreamB = Stream<typename Problem::LayoutB, TileB, WidthB>;
@@ -27,6 +32,7 @@ public:
     template <class Math>
     TILEMAT_INLINE void run(Math& math) {
         const auto zero = convert<typename TileA::value_type>(Problem::Operations::zero());
+        read_ahead();
         a_.send_first(tile_a(0), steps_, zero);
         b_.send_first(tile_b(0), steps_, zero);
         commit();
@@ -93,12 +99,13 @@ private:
 
     /// Asynchronous copies start early, the more so if they must land within the step. Stores from
     /// registers come late, which leaves their loads the most time wherever the compiler puts those.
-    template <int Slices, class Input, class Shared>
-    static TILEMAT_INLINE void send_share(Input& input, const Shared& tile, int slice, arch::Site site = arch::Site()) {
-        constexpr int first = Input::is_async ? 0 : Slices / 2;
+    template <int Slices, class Source, class Shared>
+    static TILEMAT_INLINE void send_share(Source& input, const Shared& tile, int slice,
+                                          arch::Site site = arch::Site()) {
+        constexpr int first = Source::is_async ? 0 : Slices / 2;
         // A few wide copies go together, since each group of them costs three idle instructions.
-        constexpr bool at_once = Input::is_async && WidthA > 1 && WidthB > 1 && Slices >= 8;
-        constexpr int spread = larger(Input::is_async && Stages == 2 ? Slices / 2 : Slices - 1 - first, 1);
+        constexpr bool at_once = Source::is_async && WidthA > 1 && WidthB > 1 && Slices >= 8;
+        constexpr int spread = larger(Source::is_async && Stages == 2 ? Slices / 2 : Slices - 1 - first, 1);
         constexpr int span = at_once ? 1 : spread;
         if (slice >= first && slice < first + span) input.send(tile, slice - first, span, site);
     }
@@ -115,8 +122,18 @@ private:
         commit();
     }
 
-    static TILEMAT_INLINE void commit() {
+    /// Only when both inputs have been sent: a store that waits for one load also waits for later ones.
+    TILEMAT_INLINE void read_ahead() {
+        if constexpr (is_loose) {
+            a_.read_ahead();
+            b_.read_ahead();
+        }
+    }
+
+    /// Ends the sending of a step.
+    TILEMAT_INLINE void commit() {
         if constexpr (has_async_copies) arch::commit_copies();
+        read_ahead();
     }
 
     /// Returns when the whole block's copies have landed, but for the newest `Steps` steps.

@@ -1,14 +1,19 @@
 // The arithmetic of many small matrices in shared memory, whose sizes are known only at run time.
 #pragma once
 
+#include "tilemat/arch/load_matrices.hpp"
 #include "tilemat/arch/mma.hpp"
 #include "tilemat/block/sweep.hpp"
 
 namespace tilemat::detail {
 
-inline constexpr int mma_side = 16;
+/// Sides from this one are a warp's, on the tensor cores.
+inline constexpr int least_mma_side = 8;
+inline constexpr int most_mma_side = 32;
+/// A warp's square is cut to the 16 rows of one instruction.
+TILEMAT_INLINE constexpr int height_of(int side) { return smaller(side, 16); }
 
-/// Each M x N result is dealt out in squares of `side` x `side` sums.
+/// Each M x N result is dealt out in squares of `height_of(side)` x `side` sums.
 struct Dealing {
     int m;
     int n;
@@ -24,6 +29,49 @@ template <class T>
 struct Swept {
     const Sweep& sweep;
     T* first;
+};
+
+/// Reads a lane's part of strips of 16-bit elements: the pair from `first`, and with two `Halves` the pair eight later.
+/// Past K it reads the last element, and picks the zeros above that.
+template <class Layout, int Halves>
+class Gather {
+public:
+    template <class T>
+    TILEMAT_INLINE Gather(const Swept<T>& input, int entry, int first, int k)
+        : sweep_(input.sweep),
+          start_(static_cast<int>(reinterpret_cast<const std::byte*>(input.first + sweep_.offset(entry, 0, 0)) -
+                                  arch::shared_memory())) {
+        TILEMAT_UNROLL
+        for (int half = 0; half < Halves; ++half) {
+            const int at = first + 8 * half;
+            selectors_[half] = (at < k ? 0x10U : 0x22U) | (at + 1 < k ? 0x5400U : 0x2200U);
+            offsets_[half][0] = arch::opaque(bytes_to(smaller(at, k - 1), 0));
+            offsets_[half][1] = arch::opaque(bytes_to(smaller(at + 1, k - 1), 0));
+        }
+    }
+
+    [[nodiscard]] TILEMAT_INLINE Pack<unsigned, 2> strip(int col, arch::Site site = arch::Site()) const {
+        const int origin = arch::opaque(start_ + bytes_to(0, col));
+        const auto bits = [&](int offset) -> unsigned {
+            const auto* address = reinterpret_cast<const std::uint16_t*>(arch::shared_memory() + (origin + offset));
+            return arch::load<1>(arch::Access::shared_load, address, site)[0];
+        };
+        Pack<unsigned, 2> words{};
+        TILEMAT_UNROLL
+        for (int half = 0; half < Halves; ++half)
+            words[half] = arch::pick_bytes(bits(offsets_[half][0]), bits(offsets_[half][1]), selectors_[half]);
+        return words;
+    }
+
+private:
+    [[nodiscard]] TILEMAT_INLINE int bytes_to(int k, int col) const {
+        return 2 * sweep_.offset(0, across_lines<Layout>(k, col), along_line<Layout>(k, col));
+    }
+
+    const Sweep& sweep_;
+    int start_;  // in bytes of shared memory
+    int offsets_[Halves][2];
+    unsigned selectors_[Halves];
 };
 
 /// Rows and columns past the last repeat it, and their sums are dropped.
@@ -72,28 +120,18 @@ struct SweptProducts {
         }
     }
 
-    /// A warp a square, on the tensor cores. Lanes gather their strips element by element, so any pitch will do.
+    /// A warp a square, on the tensor cores. Lanes gather their strips element by element, so any pitch will do. A warp
+    /// takes one square of many entries, and so works out its offsets once. But for the largest, `Side` must cover K.
+    template <int Side>
     TILEMAT_INLINE void by_warps() const {
+        constexpr int warps = Threads / warp_size;
         const int lane = arch::thread_index() % warp_size;
         TILEMAT_NO_UNROLL
-        for (int task = arch::warp_index(); task < entries * dealing.in_entry.value(); task += Threads / warp_size) {
-            const Square square = square_of(task);
-            const int row = square.row * mma_side + lane / 4;
-            const int col = square.col * mma_side;
-            T sums[2][4] = {};
+        for (int number = 0; number < dealing.in_entry.value(); ++number) {
+            const auto [down, across] = dealing.across.divide(number);
             TILEMAT_NO_UNROLL
-            for (int first = lane % 4 * 2; first - lane % 4 * 2 < dealing.k; first += mma_side) {
-                const auto top = strip(first, [&](int k) { return of_a(square.entry, row, k); });
-                const auto bottom = strip(first, [&](int k) { return of_a(square.entry, row + 8, k); });
-                TILEMAT_UNROLL
-                for (int j = 0; j < 4; j += 2) {
-                    arch::mma<Input>(
-                        sums[0][j], sums[0][j + 1], sums[1][j], sums[1][j + 1], top, bottom,
-                        strip(first, [&](int k) { return of_b(square.entry, k, col + 4 * j + lane / 4); }));
-                }
-            }
-            const int own = col + lane % 4 * 2;
-            keep(square.entry, {row, row + 8}, {own, own + 1, own + 8, own + 9}, sums);
+            for (int entry = (arch::warp_index() + number) % warps; entry < entries; entry += warps)
+                multiply_square<Side>(entry, down * height_of(Side) + lane / 4, across * Side, lane);
         }
     }
 
@@ -123,25 +161,41 @@ private:
         return element<typename Problem::LayoutB>(b, entry, k, smaller(col, dealing.n - 1), site);
     }
 
-    /// A lane's two pairs, from `first` and eight later, with zeros past K.
-    template <class Element>
-    [[nodiscard]] TILEMAT_INLINE Pack<unsigned, 2> strip(int first, Element element_at) const {
-        Pack<unsigned, 2> words{};
-        TILEMAT_UNROLL
-        for (int i = 0; i < 4; ++i) {
-            arch::keep_in_step();
-            std::uint16_t bits = 0;
-            if (const int k = first + i / 2 * 8 + i % 2; k < dealing.k) {
-                const Input value = element_at(k);
-                memcpy(&bits, &value, sizeof(bits));
+    /// `row` is this lane's, and `col` the square's.
+    template <int Side>
+    TILEMAT_INLINE void multiply_square(int entry, int row, int col, int lane) const {
+        constexpr int halves = height_of(Side) / 8;  // of an instruction's rows, and of its K
+        const int own = lane % 4 * 2;
+        T sums[2][Side / 4] = {};
+        const auto add = [&](int k, auto depth) {
+            const Gather<typename Problem::LayoutA, decltype(depth)::value> left(a, entry, k + own, dealing.k);
+            const Gather<typename Problem::LayoutB, decltype(depth)::value> right(b, entry, k + own, dealing.k);
+            const auto top = left.strip(smaller(row, dealing.m - 1));
+            const auto bottom = halves == 1 ? top : left.strip(smaller(row + 8, dealing.m - 1));
+            TILEMAT_UNROLL
+            for (int j = 0; j < Side / 4; j += 2) {
+                if (Side == most_mma_side && j > 0 && col + 4 * j >= dealing.n) break;
+                arch::mma<Input>(sums[0][j], sums[0][j + 1], sums[1][j], sums[1][j + 1], top, bottom,
+                                 right.strip(smaller(col + 4 * j + lane / 4, dealing.n - 1)));
             }
-            words[i / 2] |= unsigned{bits} << (i % 2 * 16);
+        };
+        if constexpr (Side < most_mma_side) {
+            add(0, std::integral_constant<int, halves>{});
+        } else {
+            int k = 0;
+            TILEMAT_NO_UNROLL
+            for (; k + 8 < dealing.k; k += 16) add(k, std::integral_constant<int, 2>{});
+            if (k < dealing.k) add(k, std::integral_constant<int, 1>{});
         }
-        return words;
+        int cols[Side / 4];
+        TILEMAT_UNROLL
+        for (int j = 0; j < Side / 4; ++j) cols[j] = col + own + j / 2 * 8 + j % 2;
+        if constexpr (halves == 1) keep(entry, {row}, cols, sums);
+        else keep(entry, {row, row + 8}, cols, sums);
     }
 
     template <int Rows, int Cols>
-    TILEMAT_INLINE void keep(int entry, const int (&rows)[Rows], const int (&cols)[Cols], const T (&sums)[Rows][Cols],
+    TILEMAT_INLINE void keep(int entry, const int (&rows)[Rows], const int (&cols)[Cols], const T (*sums)[Cols],
                              arch::Site site = arch::Site()) const {
         TILEMAT_UNROLL
         for (int i = 0; i < Rows * Cols; ++i) {

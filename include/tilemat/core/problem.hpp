@@ -30,8 +30,6 @@ struct Operand {
         return {stride.outer == 0 ? 1 : batch.outer, stride.inner == 0 ? 1 : batch.inner};
     }
 
-    [[nodiscard]] Operand<const T, Layout> read_only() const { return {first, stride}; }
-
     [[nodiscard]] Operand rows(Range range) const {
         return {first.block(range.begin, 0, range.size(), first.cols()), stride};
     }

@@ -32,10 +32,10 @@ constexpr Obstacle obstacle_to(const KernelInfo& kernel, const Workload& work, c
     return kernel.repacks_b && repacked_b(work).bytes > work.scratch_limit ? Obstacle::scratch : Obstacle::none;
 }
 
-/// The copies that would take a kernel past Obstacle::alignment. On CUDA cores, and for elements of 8 bytes, narrow
-/// loads are nearly as fast as wide.
+/// The copies that would take a kernel past Obstacle::alignment. On CUDA cores, narrow loads are nearly as fast as
+/// wide.
 constexpr Aligning aligning_for(const KernelInfo& kernel, const Workload& work) {
-    if (kernel.engine == Engine::warp_mma && work.input.size < 8) return {true, true, true};
+    if (kernel.engine == Engine::warp_mma && is_worth_aligning(work.input.size)) return {true, true, true};
     if (kernel.engine != Engine::warpgroup_mma) return {};
     return {alignment_for(kernel, work, true) < vector_bytes, alignment_for(kernel, work, false) < vector_bytes};
 }

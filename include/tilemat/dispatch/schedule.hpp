@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <limits>
 #include <span>
 
@@ -28,13 +29,17 @@ struct PaddedCopy {
     Index bytes;
 
     constexpr PaddedCopy(Index k, Index extent, Index entries, bool along_k, int size) {
-        // Long lines start at the 128 bytes that L2 and the copy engine work in.
         const Index length = along_k ? k : extent;
         lines = along_k ? extent : round_up<Index>(k, vector_bytes / size);
-        pitch = round_up<Index>(length, (length * size >= 2048 ? 128 : vector_bytes) / size);
+        // Lines start as near to cache lines as a sixteenth of their length can buy.
+        const auto affordable = std::bit_floor(static_cast<std::uint64_t>(length * size / 16));
+        pitch = round_up(length, larger<Index>(smaller<Index>(affordable, cache_line_bytes), vector_bytes) / size);
         bytes = round_up<Index>(entries * lines * pitch * size, 128);
     }
 };
+
+/// For wider elements, narrow loads are nearly as fast as wide ones.
+constexpr bool is_worth_aligning(int element_size) { return element_size < 8; }
 
 /// The inputs that are first copied to aligned scratch memory, which they then have the start of.
 struct Aligning {
@@ -57,8 +62,12 @@ struct Aligning {
     /// The work that is left.
     [[nodiscard]] constexpr Workload applied_to(Workload work) const {
         work.scratch_limit -= bytes(work);
-        if (a) work.a.start_alignment = vector_bytes;
-        if (b) work.b.start_alignment = vector_bytes;
+        const auto moved_to = [&](InputFacts& input, const PaddedCopy& copy) {
+            input.start_alignment = vector_bytes;
+            input.pitch_alignment = pitch_alignment_of(copy.pitch * work.input.size);
+        };
+        if (a) moved_to(work.a, copy_of_a(work));
+        if (b) moved_to(work.b, copy_of_b(work));
         if (pads) {
             work.is_padded = true;
             work.a.alignment = work.b.alignment = vector_bytes;

@@ -25,7 +25,7 @@ inline constexpr auto warp_mma_tunings = [] {
         return std::array{tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 430 * scale),
                           tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 280 * scale),
                           tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 410 * scale),
-                          tuning<Tile<64, 64, larger(k / 4, 16), Stages<3>>>(Loads::narrow, 88)};
+                          tuning<Tile<64, 64, k, Stages<2>>>(Loads::narrow, 160 * scale)};
     }
 }();
 

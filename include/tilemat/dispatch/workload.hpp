@@ -7,10 +7,19 @@
 
 namespace tilemat::detail {
 
+/// What L2 and the copy engine work in.
+inline constexpr int cache_line_bytes = 128;
+
+constexpr int pitch_alignment_of(Index bytes) {
+    return power_of_two_in(static_cast<int>(bytes % cache_line_bytes), cache_line_bytes);
+}
+
 struct InputFacts {
     /// In bytes, up to a vector: where its lines start and end, and where they start.
     int alignment;
     int start_alignment;
+    /// In bytes, up to a cache line: what the distance between its lines is a multiple of.
+    int pitch_alignment;
     /// The matrices that differ.
     Index entries;
 
@@ -53,8 +62,9 @@ inline Scratch aligned(const Scratch& scratch) {
 
 template <class T, class Layout>
 InputFacts facts_of(const Operand<T, Layout>& input, Nested batch) {
-    if (is_empty(input.first)) return {vector_bytes, vector_bytes, 1};
-    return {alignment_of(input), start_alignment_of(input), input.distinct(batch).product()};
+    if (is_empty(input.first)) return {vector_bytes, vector_bytes, cache_line_bytes, 1};
+    return {alignment_of(input), start_alignment_of(input), pitch_alignment_of(footprint_of(input.first).pitch),
+            input.distinct(batch).product()};
 }
 
 template <class Problem>

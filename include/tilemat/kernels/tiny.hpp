@@ -56,7 +56,7 @@ struct TinyKernel {
             constexpr int sample = 16;  // rounding to vectors repeats after this many
             const int spare = TinyDesign::shared_bytes - bytes(1) - 2 * vector_bytes - result_width * size_of<T>;
             const int fitting = 1 + larger(spare, 0) * sample / larger(bytes(1 + sample) - bytes(1), 1);
-            const int at_once = dealing.side == mma_side ? threads / warp_size : threads;
+            const int at_once = dealing.side >= least_mma_side ? threads / warp_size : threads;
             const int rounds = fitting * dealing.in_entry.value() / at_once;
             const int even = rounds == 0 ? fitting : rounds * at_once / dealing.in_entry.value();
             const auto spread = ceil_div<Index>(problem.batch.product(), 4 * multiprocessors);
@@ -83,9 +83,16 @@ struct TinyKernel {
         T* sums = reinterpret_cast<T*>(arch::shared_memory() + params.offset_of_c) + params.c.phase_of(c);
         const SweptProducts<Problem, threads> products{
             {params.a, a}, {params.b, b}, {params.c, sums}, params.dealing, entries};
-        if (params.dealing.side == 2) products.template by_threads<2>();
-        else if (!UsesMma || params.dealing.side == 4) products.template by_threads<4>();
-        else if constexpr (UsesMma) products.by_warps();
+        const int side = params.dealing.side;
+        if (side == 2) {
+            products.template by_threads<2>();
+        } else if (!UsesMma || side == 4) {
+            products.template by_threads<4>();
+        } else if constexpr (UsesMma) {
+            if (side == 8) products.template by_warps<8>();
+            else if (side == 16) products.template by_warps<16>();
+            else products.template by_warps<32>();
+        }
         arch::sync_block();
         write(params, first, entries, sums, c);
     }
@@ -132,21 +139,25 @@ private:
             params.c.phase_of(c), entries, [&](const Sweep::Place& place, auto count) {
                 constexpr int width = decltype(count)::value;
                 constexpr int piece = widest_access(width, size_of<T>);
-                Pack<Output, width> results{};
-                if (problem.scaling.reads_output())
-                    results = arch::load<width>(arch::Access::global_load, c + place.global, site);
-                TILEMAT_UNROLL
-                for (int first = 0; first < width; first += piece) {
-                    const auto run = arch::load<piece>(arch::Access::shared_load, sums + place.shared + first, site);
+                const auto finish = [&](Pack<Output, width> results) {
                     TILEMAT_UNROLL
-                    for (int i = 0; i < piece; ++i) {
-                        const auto [row, col, entry] = params.c.cell_of(place.number + first + i);
-                        results[first + i] =
-                            problem.result(problem.early(run[i]), results[first + i],
-                                           problem.cell({origin.outer, origin.inner + entry}, row, col));
+                    for (int first = 0; first < width; first += piece) {
+                        const auto run =
+                            arch::load<piece>(arch::Access::shared_load, sums + place.shared + first, site);
+                        TILEMAT_UNROLL
+                        for (int i = 0; i < piece; ++i) {
+                            const auto [row, col, entry] = params.c.cell_of(place.number + first + i);
+                            results[first + i] =
+                                problem.result(problem.early(run[i]), results[first + i],
+                                               problem.cell({origin.outer, origin.inner + entry}, row, col));
+                        }
                     }
-                }
-                arch::store_whole(arch::Access::global_store, c + place.global, results, site, {});
+                    arch::store_whole(arch::Access::global_store, c + place.global, results, site, {});
+                };
+                // As one path, it would issue the arithmetic for beta in vain.
+                if (problem.scaling.reads_output())
+                    finish(arch::load<width>(arch::Access::global_load, c + place.global, site));
+                else finish({});
             });
     }
 };

@@ -31,18 +31,23 @@ struct TinyDesign {
     }
 
     [[nodiscard]] constexpr Index squares(int side) const {
-        return ceil_div<Index>(m, side) * ceil_div<Index>(n, side);
+        return ceil_div<Index>(m, height_of(side)) * ceil_div<Index>(n, side);
     }
 
     /// The instructions of all threads for one entry.
     [[nodiscard]] constexpr Index instructions(int side) const {
-        if (side == mma_side) return squares(side) * warp_size * (ceil_div<Index>(k, mma_side) * 50 + 70);
+        if (side == most_mma_side) return squares(side) * warp_size * (ceil_div<Index>(k, 16) * 70 + 70);
+        if (side >= least_mma_side) return squares(side) * warp_size * (side == least_mma_side ? 22 : 65);
         return squares(side) * (k * (side * side + (input.size < 4 ? 6 : 4) * side) + 8 * side * side + 80);
     }
 
     [[nodiscard]] constexpr int side(bool may_use_mma) const {
-        const int by_threads = instructions(2) < instructions(4) ? 2 : 4;
-        return may_use_mma && instructions(mma_side) < instructions(by_threads) ? mma_side : by_threads;
+        int best = 2;
+        for (int side = 4; side <= (may_use_mma ? most_mma_side : 4); side *= 2) {
+            const bool covers_k = side < least_mma_side || side == most_mma_side || side >= k;
+            if (covers_k && instructions(side) <= instructions(best)) best = side;
+        }
+        return best;
     }
 
     [[nodiscard]] Dealing dealing(bool may_use_mma) const {
@@ -51,7 +56,7 @@ struct TinyDesign {
                 static_cast<int>(n),
                 static_cast<int>(k),
                 chosen,
-                static_cast<int>(ceil_div<Index>(m, chosen)),
+                static_cast<int>(ceil_div<Index>(m, height_of(chosen))),
                 SmallDivisor(static_cast<int>(ceil_div<Index>(n, chosen))),
                 SmallDivisor(static_cast<int>(squares(chosen)))};
     }

@@ -54,8 +54,8 @@ struct WarpMmaDesign {
     /// `width` is the elements that a thread reads from global memory at once.
     [[nodiscard]] constexpr KernelInfo info(int width) const {
         const ThreadGrid owners = grid();
-        // Narrow loads wait in registers.
-        const int held = width * input.size < 4 ? (tile.m + tile.n) * tile.k / owners.threads() : 0;
+        // Loose vectors wait in registers, and each takes the room of two.
+        const int held = width * input.size < 4 ? (tile.m + tile.n) * tile.k * input.size / 2 / owners.threads() : 0;
         return {.engine = Engine::warp_mma,
                 .tile = {.m = tile.m, .n = tile.n, .k = tile.k, .stages = stages()},
                 .threads = owners.threads(),

@@ -29,8 +29,9 @@ private:
 
     using TileA = BoxTile<typename Problem::Input, K, M, typename Problem::LayoutA>;
     using TileB = BoxTile<typename Problem::Input, K, N, typename Problem::LayoutB>;
-    using StreamA = BoxStream<TileA, ClusterN>;
-    using StreamB = BoxStream<TileB, ClusterM>;
+    // Threads must not read what was never written, so an operand that goes through registers is loaded whole.
+    using StreamA = BoxStream<TileA, ClusterN, swaps || !design.uses_registers()>;
+    using StreamB = BoxStream<TileB, ClusterM, !swaps || !design.uses_registers()>;
     using Ring = StageRing<StageCount, cluster_blocks>;
     using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
                                   design.bands(), design.span(), (StageCount > 1)>;
@@ -40,8 +41,8 @@ private:
 public:
     /// The scheduler deals out the tiles of whole clusters.
     struct Params : TiledProblem<Problem, M * ClusterM, N * ClusterN> {
-        MappedOperand a;
-        MappedOperand b;
+        MappedInput a;
+        MappedInput b;
         MappedOperand c;
         /// Of each part of K but the last, and of all.
         int steps;
@@ -57,8 +58,8 @@ public:
               clusters(static_cast<int>(
                   smaller<Index>(this->tiles.count(), info.staying_blocks(multiprocessors) / cluster_blocks))) {
             if (steps > 0) {
-                a = StreamA::map(whole.a.rows(whole.k), whole.batch, executor);
-                b = StreamB::map(whole.b.rows(whole.k), whole.batch, executor);
+                a = StreamA::map(whole.a.rows(whole.k), whole.batch, region.rows.begin, executor);
+                b = StreamB::map(whole.b.rows(whole.k), whole.batch, region.cols.begin, executor);
             }
             if constexpr (Results::has_boxes) {
                 stores_boxes = whole.is_plain();
@@ -75,8 +76,8 @@ public:
     static TILEMAT_INLINE void run(const Params& params) {
         const int warp = arch::warp_index();
         if (arch::thread_index() == consumer_warps * warp_size && params.steps > 0) {
-            arch::prefetch_map(params.a.map);
-            arch::prefetch_map(params.b.map);
+            params.a.prefetch();
+            params.b.prefetch();
         }
         Ring ring(arch::shared_memory() + barriers_offset);
         ring.initialise(consumer_warps);
@@ -92,16 +93,16 @@ public:
 
 private:
     static TILEMAT_INLINE void produce(const Params& params, Ring& ring) {
-        // A row of the cluster shares A, and a column shares B. Ranks run down the columns.
-        const StreamA a(params.a, cluster_col(), (1U | 1U << ClusterM) << cluster_row());
-        const StreamB b(params.b, cluster_row(), 3U << cluster_col() * ClusterM);
         for_each_tile(params, [&](const TilePlace& place) {
+            // A row of the cluster shares A, and a column shares B. Ranks run down the columns.
+            const StreamA a(params.a, place.row, cluster_col(), (1U | 1U << ClusterM) << cluster_row());
+            const StreamB b(params.b, place.col, cluster_row(), 3U << cluster_col() * ClusterM);
             const int first = place.part * params.steps;
             TILEMAT_NO_UNROLL
             for (int step = first; step < first + params.steps_of(place.part); ++step, ring.advance()) {
-                arch::Barrier* barrier = ring.claim(TileA::bytes + TileB::bytes);
-                a.send(tile_a(ring), place.entry, step * K, place.row, barrier);
-                b.send(tile_b(ring), place.entry, step * K, place.col, barrier);
+                arch::Barrier* barrier = ring.claim(a.bytes() + b.bytes());
+                a.send(tile_a(ring), place.entry, step * K, barrier);
+                b.send(tile_b(ring), place.entry, step * K, barrier);
             }
         });
         ring.outlast_readers();
