@@ -58,7 +58,8 @@ TEST_CASE("a block must not end while its peer addresses it") {
     CHECK_NOTHROW(emulate(2, [&] { kernel(true); }));
     CHECK_THROWS_WITH_AS(emulate(2, [&] { kernel(false); }),
                          Contains("addresses block 0 of its cluster, which is not running"), Error);
-    CHECK_THROWS_WITH_AS(emulate(1, [] { arch::arrive(barrier() + 1); }), Contains("not initialised"), Error);
+    CHECK_THROWS_WITH_AS(emulate(1, [] { arch::arrive_in_block(barrier() + 1, 0); }), Contains("not initialised"),
+                         Error);
 }
 
 TEST_CASE("a store of a box needs its fence before, and its wait after") {

@@ -157,7 +157,7 @@ TEST_CASE("Hopper gets WarpgroupMma, from aligned copies if need be") {
 
 TEST_CASE("inputs are not copied for a kernel that gains nothing by it") {
     for (const Plan& plan :
-         {plan_of<std::int8_t, RowMajor>(1, 1, (1 << 24) + 1), plan_of<Bf16, RowMajor>(1, 4, 4'518'601)}) {
+         {plan_of<std::int8_t, RowMajor>(1, 1, (1 << 24) + 1), plan_of<Bf16, ColMajor>(2, 2, 4'518'601)}) {
         CHECK(plan.strategy == Strategy::thin);
         CHECK_FALSE(mentions(plan, "first copied"));
     }

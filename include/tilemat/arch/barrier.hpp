@@ -24,11 +24,6 @@ TILEMAT_INLINE void arrive_expecting([[maybe_unused]] Barrier* barrier, [[maybe_
                       "r"(bytes) : "memory");
 }
 
-TILEMAT_INLINE void arrive([[maybe_unused]] Barrier* barrier, [[maybe_unused]] Site site = Site()) {
-    TILEMAT_ON_HOPPER(hooks().arrive_expecting(barrier, 0, site),
-                      "mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
-}
-
 /// Arrives at the barrier that lies in the same place in block `rank` of the cluster.
 TILEMAT_INLINE void arrive_in_block([[maybe_unused]] Barrier* barrier, [[maybe_unused]] int rank,
                                     [[maybe_unused]] Site site = Site()) {

@@ -8,21 +8,22 @@ namespace tilemat::detail {
 inline constexpr int barrier_bytes_per_stage = 2 * sizeof(arch::Barrier);
 
 /// Each stage has a barrier that says when it is full, and one that says when it is free. Blocks of a
-/// cluster fill each other's stages, so one is free only when the readers of all `Blocks` are done.
-template <int Stages, int Blocks>
+/// cluster fill each other's stages, so one is free only when the readers of all its `blocks` are done.
+template <int Stages>
 class StageRing {
 public:
-    TILEMAT_INLINE explicit StageRing(std::byte* barriers) : barriers_(reinterpret_cast<arch::Barrier*>(barriers)) {}
+    TILEMAT_INLINE StageRing(std::byte* barriers, int blocks)
+        : barriers_(reinterpret_cast<arch::Barrier*>(barriers)), blocks_(blocks) {}
 
     /// All threads of the cluster call this first. `readers` counts the warps of one block.
     TILEMAT_INLINE void initialise(int readers) const {
         if (arch::thread_index() == 0) {
             for (int stage = 0; stage < Stages; ++stage) {
                 arch::init_barrier(full(stage), 1);
-                arch::init_barrier(free(stage), readers * Blocks);
+                arch::init_barrier(free(stage), readers * blocks_);
             }
         }
-        if constexpr (Blocks == 1) arch::sync_block();
+        if (blocks_ == 1) arch::sync_block();
         else arch::sync_cluster();
     }
 
@@ -43,7 +44,7 @@ public:
 
     /// The filler's last step: a block must not end while others may still arrive at its barriers.
     TILEMAT_INLINE void outlast_readers(arch::Site site = arch::Site()) {
-        for (int i = 0; Blocks > 1 && i < Stages; ++i, advance())
+        for (int i = 0; blocks_ > 1 && i < Stages; ++i, advance())
             arch::wait_for_phase(free(stage_), parity_ ^ 1U, site);
     }
 
@@ -54,10 +55,9 @@ public:
     /// A whole warp is done with the stage, or with the one `behind` it.
     TILEMAT_INLINE void release(int behind = 0, arch::Site site = arch::Site()) const {
         const int lane = arch::thread_index() % warp_size;
-        if (lane >= Blocks) return;
+        if (lane >= blocks_) return;
         arch::Barrier* barrier = free(stage_ < behind ? stage_ - behind + Stages : stage_ - behind);
-        if constexpr (Blocks == 1) arch::arrive(barrier, site);
-        else arch::arrive_in_block(barrier, lane, site);
+        arch::arrive_in_block(barrier, lane, site);
     }
 
 private:
@@ -65,6 +65,7 @@ private:
     [[nodiscard]] TILEMAT_INLINE arch::Barrier* free(int stage) const { return barriers_ + Stages + stage; }
 
     arch::Barrier* barriers_;
+    int blocks_;
     int stage_ = 0;
     unsigned parity_ = 0;
 };

@@ -91,7 +91,9 @@ public:
             arch::sync_warp();
             const TilePlace place = place_of<Unfinished>(tile, turn);
             const auto row_of = [&](int line) { return place.row + line; };
-            write_slab<warp_size>(problem_, place, shared, arch::thread_index() % warp_size, row_of, is_aligned);
+            int lane = arch::thread_index() % warp_size;
+            arch::pin(lane);  // offsets that were hoisted out of this loop would spill
+            write_slab<warp_size>(problem_, place, shared, lane & (warp_size - 1), row_of, is_aligned);
             arch::sync_warp();
         }
         // None is held on this path. Saying so frees their registers for the loop above.
@@ -140,25 +142,47 @@ private:
             arch::store_box(c_.map, c_.place<RowMajor>(place.entry, place.row, place.col), shared.memory());
     }
 
-    /// Neighbouring lanes take neighbouring elements, which is coalesced at any alignment.
+    /// Neighbouring lanes take neighbouring elements, which is coalesced at any alignment. With so few warps, each
+    /// instruction counts, so a lane works out its place once and has constant steps from there.
     TILEMAT_INLINE void store_by_lanes(const typename Finished::Shared& shared, const TilePlace& place) const {
         if constexpr (has_boxes) {
             using Shared = typename Finished::Shared;
             constexpr int across = smaller(Shared::cols, warp_size);
             constexpr int down = warp_size / across;
+            constexpr int turns = Shared::cols / across;
+            constexpr int at_once = smaller(Shared::rows / down, 4);
             const auto c = problem_.c[place.entry];
-            const int lane = arch::thread_index() % warp_size;
+            const int row = arch::thread_index() % warp_size / across;
+            const int col = arch::thread_index() % across;
             const auto rows = static_cast<int>(smaller<Index>(c.rows() - place.row, Shared::rows));
-            const auto cols = static_cast<int>(smaller<Index>(c.cols() - place.col, Shared::cols));
-            TILEMAT_UNROLL_BY(4)
-            for (int row = lane / across; row < rows; row += down) {
+            const auto cols = static_cast<int>(smaller<Index>(c.cols() - place.col, Shared::cols)) - col;
+            const Locator<Output, RowMajor> locator(c);
+            Output* target = c.data() + (place.row + row) * c.ld() + place.col + col;
+            TILEMAT_NO_UNROLL
+            for (int first = 0; first < rows; first += at_once * down) {
+                // The swizzle is an exclusive or, so offsets combine by that. Hoisted out of the loop, they would
+                // spill.
+                int own = Shared::boxes().offset(first + row, col * size_of<Output>);
+                arch::pin(own);
+                Pack<Output, 1> results[at_once * turns];
+                arch::keep_in_step();
                 TILEMAT_UNROLL
-                for (int first = 0; first < Shared::cols; first += across) {
-                    arch::keep_in_step();
-                    Pack<Output, 1> result;
-                    shared.template load<1>(row, first + lane % across, result.values);
-                    if (first + lane % across < cols)
-                        store(c, place.row + row, place.col + lane % across + first, result);
+                for (int i = 0; i < at_once * turns; ++i) {
+                    const int step = Shared::boxes().offset(i / turns * down, i % turns * across * size_of<Output>);
+                    results[i] =
+                        arch::load<1>(arch::Access::shared_load,
+                                      reinterpret_cast<const Output*>(shared.memory() + (own ^ step)), arch::Site());
+                }
+                TILEMAT_UNROLL
+                for (int i = 0; i < at_once; ++i, target += down * c.ld()) {
+                    TILEMAT_UNROLL
+                    for (int turn = 0; turn < turns; ++turn) {
+                        arch::keep_in_step();
+                        Output* cell = target + turn * across;
+                        if (i * down < (turn * across < cols ? rows - first - row : 0))
+                            arch::store(arch::Access::global_store, cell, results[i * turns + turn], arch::Site(),
+                                        locator.within(cell));
+                    }
                 }
             }
         }

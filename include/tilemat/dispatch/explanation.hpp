@@ -95,7 +95,7 @@ private:
     [[nodiscard]] Index blocks_of(const KernelInfo& kernel, const Launch& launch) const {
         const Index tiles = launch.tiles(work_);
         return kernel.engine == Engine::warpgroup_mma
-                   ? smaller<Index>(tiles, kernel.staying_blocks(device_.multiprocessors))
+                   ? smaller<Index>(tiles, staying_blocks(launch.tile, device_.multiprocessors))
                    : tiles;
     }
 

@@ -97,7 +97,7 @@ public:
     [[nodiscard]] StreamScratch borrow(Index bytes) const { return {static_cast<std::size_t>(bytes), stream_}; }
 
     template <class Kernel>
-    void launch(const typename Kernel::Params& params, Index blocks) const {
+    void launch(const typename Kernel::Params& params, Index blocks, int cluster_blocks = 1) const {
         constexpr int shared_bytes = Kernel::info.shared_bytes;
         const void* entry = reinterpret_cast<const void*>(&kernel_entry<Kernel>);
         if constexpr (shared_bytes > shared_bytes_without_asking) {
@@ -110,9 +110,9 @@ public:
             attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
             attributes[count++].val.programmaticStreamSerializationAllowed = 1;
         }
-        if constexpr (Kernel::info.cluster_blocks() > 1) {
+        if (cluster_blocks > 1) {
             attributes[count].id = cudaLaunchAttributeClusterDimension;
-            attributes[count++].val.clusterDim = {Kernel::info.cluster_blocks(), 1, 1};
+            attributes[count++].val.clusterDim = {static_cast<unsigned>(cluster_blocks), 1, 1};
         }
         const cudaLaunchConfig_t config{
             dim3(static_cast<unsigned>(blocks)), dim3(Kernel::info.threads), shared_bytes, stream_, attributes, count};

@@ -74,8 +74,9 @@ private:
                 problem.scaling = {1, 0};
             }
             if constexpr (Kernel::info.engine == Engine::warpgroup_mma) {
-                const typename Kernel::Params params(problem, launch.region, device_.multiprocessors, executor_);
-                executor_.template launch<Kernel>(params, params.blocks());
+                const typename Kernel::Params params(problem, launch.region, launch.tile, device_.multiprocessors,
+                                                     executor_);
+                executor_.template launch<Kernel>(params, params.blocks(), params.cluster_blocks);
             } else if constexpr (Kernel::info.strategy == Strategy::thin) {
                 launch_blocks<Kernel>(executor_, device_, {problem, launch.region, launch.tile});
             } else if constexpr (Kernel::info.strategy == Strategy::tiny) {

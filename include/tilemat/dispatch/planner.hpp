@@ -70,9 +70,10 @@ private:
         const KernelInfo& kernel = candidates_[body].kernel;
         if (kernel.strategy != Strategy::tiled || candidates_[body].parts != any_parts || !can_run(kernel, &kernel))
             return;
-        const Index wave = device_.multiprocessors / kernel.cluster_blocks();
+        const Index wave = device_.multiprocessors / cluster_blocks_of(kernel.tile);
         const auto count = [&](Index rows, Index cols) {
-            return ceil_div<Index>(rows, kernel.rows()) * ceil_div<Index>(cols, kernel.cols()) * work_.entries;
+            return ceil_div<Index>(rows, rows_of(kernel.tile)) * ceil_div<Index>(cols, cols_of(kernel.tile)) *
+                   work_.entries;
         };
         if (wave == 0 || count(work_.m, work_.n) <= wave) return;
         const auto try_body = [&](Index rows, Index cols) {
@@ -85,14 +86,14 @@ private:
             split.microseconds *= rim_handicap;
             if (split.microseconds < best.microseconds) best = split;
         };
-        const Index whole_rows = work_.m / kernel.rows() * kernel.rows();
-        const Index whole_cols = work_.n / kernel.cols() * kernel.cols();
+        const Index whole_rows = work_.m / rows_of(kernel.tile) * rows_of(kernel.tile);
+        const Index whole_cols = work_.n / cols_of(kernel.tile) * cols_of(kernel.tile);
         const Index in_whole_waves = count(work_.m, work_.n) / wave * wave;
         try_body(whole_rows, work_.n);
         try_body(work_.m, whole_cols);
         if (whole_rows < work_.m && whole_cols < work_.n) try_body(whole_rows, whole_cols);
-        try_body(in_whole_waves / count(1, work_.n) * kernel.rows(), work_.n);
-        try_body(work_.m, in_whole_waves / count(work_.m, 1) * kernel.cols());
+        try_body(in_whole_waves / count(1, work_.n) * rows_of(kernel.tile), work_.n);
+        try_body(work_.m, in_whole_waves / count(work_.m, 1) * cols_of(kernel.tile));
     }
 
     /// On all of C, or on a part of it, of which `body` has the most. Repacking pays only once, and the tiny kernel

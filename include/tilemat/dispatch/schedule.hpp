@@ -10,7 +10,7 @@
 
 namespace tilemat::detail {
 
-/// For a Candidate: as many parts of K as the planner sees fit.
+/// For a Candidate: as many parts of K as the planner sees fit, and whichever cluster.
 inline constexpr int any_parts = 0;
 
 struct Candidate {
@@ -96,10 +96,8 @@ struct Launch {
 
     /// With those that only fill up a cluster.
     [[nodiscard]] constexpr Index tiles(const Workload& work) const {
-        const int down = larger(tile.cluster_m, 1);
-        const int across = larger(tile.cluster_n, 1);
-        return ceil_div<Index>(region.rows.size(), tile.m * down) *
-               ceil_div<Index>(region.cols.size(), tile.n * across) * down * across * work.entries * parts();
+        return ceil_div<Index>(region.rows.size(), rows_of(tile)) * ceil_div<Index>(region.cols.size(), cols_of(tile)) *
+               cluster_blocks_of(tile) * work.entries * parts();
     }
 
     [[nodiscard]] constexpr Index partial_bytes(const Workload& work) const {

@@ -1,4 +1,4 @@
-// The ways to run one kernel on a region: the sizes that it takes at run time, and the parts of K.
+// The ways to run one kernel on a region: the sizes that it takes at run time, its cluster, and the parts of K.
 #pragma once
 
 #include "tilemat/dispatch/schedule.hpp"
@@ -27,7 +27,8 @@ void for_each_split(const Candidate& candidate, const Launch& launch, const Work
     const auto tiles = larger<Index>(launch.tiles(work), 1);
     int tried = 1;
     for (const int eighths : {1, 2, 4, 8, 16, 24, 32, 48, 64}) {
-        const auto parts = smaller<Index>(Index{multiprocessors} * eighths / 8 / tiles, most_parts);
+        const auto parts =
+            smaller<Index>(Index{staying_blocks(launch.tile, multiprocessors)} * eighths / 8 / tiles, most_parts);
         if (parts <= tried) continue;
         const Launch split = with_parts(launch, work.k, parts);
         if (split.parts() > tried && fits(split)) action(split);
@@ -59,6 +60,15 @@ void for_each_thin_tile(const Region& region, const Workload& work, Action actio
     }
 }
 
+/// Blocks that are alone, and neighbours that share their loads.
+template <class Action>
+void for_each_cluster(TileShape tile, const Region& region, Action action) {
+    for (tile.cluster_n = 1; tile.cluster_n <= (region.cols.size() > tile.n ? 2 : 1); ++tile.cluster_n) {
+        for (tile.cluster_m = 1; tile.cluster_m <= (region.rows.size() > tile.m ? 2 : 1); ++tile.cluster_m)
+            action(tile);
+    }
+}
+
 /// Calls `action` with each, whose time is not yet set. There is at least one.
 template <class Action>
 void for_each_variant(const Candidate& candidate, std::size_t index, const Region& region, const Workload& work,
@@ -67,7 +77,11 @@ void for_each_variant(const Candidate& candidate, std::size_t index, const Regio
         for_each_split(candidate, {index, region, tile}, work, multiprocessors, action);
     };
     switch (candidate.kernel.strategy) {
-        case Strategy::tiled: with_tile(candidate.kernel.tile); break;
+        case Strategy::tiled:
+            if (candidate.kernel.engine == Engine::warpgroup_mma && candidate.parts == any_parts)
+                for_each_cluster(candidate.kernel.tile, region, with_tile);
+            else with_tile(candidate.kernel.tile);
+            break;
         case Strategy::thin: for_each_thin_tile(region, work, with_tile); break;
         case Strategy::tiny:
             with_tile({static_cast<int>(larger<Index>(work.m, 1)), static_cast<int>(larger<Index>(work.n, 1)),

@@ -31,12 +31,12 @@ struct EmulatorExecutor {
     }
 
     template <class Kernel>
-    void launch([[maybe_unused]] const typename Kernel::Params& params, [[maybe_unused]] Index blocks) const {
+    void launch([[maybe_unused]] const typename Kernel::Params& params, [[maybe_unused]] Index blocks,
+                [[maybe_unused]] int cluster_blocks = 1) const {
         if constexpr (Kernel::info.is_built_with(Capability)) {
-            constexpr int together = Kernel::info.cluster_blocks();
-            emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, together, recorder);
+            emulator::Cluster cluster(Kernel::info.threads, Kernel::info.shared_bytes, cluster_blocks, recorder);
             const std::function<void()> body = [&] { Kernel::template run<Capability>(params); };
-            for (int index = 0; index < blocks / together; ++index) cluster.run(index, body);
+            for (int index = 0; index < blocks / cluster_blocks; ++index) cluster.run(index, body);
         } else {
             fail("a kernel that is not in this build was launched");
         }

@@ -45,15 +45,19 @@ struct KernelInfo {
     [[nodiscard]] constexpr bool may_be_superseded() const { return superseded_at != INT32_MAX; }
     /// Whether it is in code that has the instructions of `best` and all before it.
     [[nodiscard]] constexpr bool is_built_with(int best) const { return capability <= best && best < superseded_at; }
-    /// The rows and columns of C that one block, or one cluster, takes at a time.
-    [[nodiscard]] constexpr int rows() const { return tile.m * larger(tile.cluster_m, 1); }
-    [[nodiscard]] constexpr int cols() const { return tile.n * larger(tile.cluster_n, 1); }
-    [[nodiscard]] constexpr int cluster_blocks() const { return larger(tile.cluster_m * tile.cluster_n, 1); }
-    /// For a kernel whose blocks stay: one on each multiprocessor, in whole clusters.
-    [[nodiscard]] constexpr int staying_blocks(int multiprocessors) const {
-        return larger(multiprocessors / cluster_blocks(), 1) * cluster_blocks();
-    }
 };
+
+/// The rows and columns of C that one block, or one cluster, takes at a time.
+constexpr int rows_of(const TileShape& tile) { return tile.m * larger(tile.cluster_m, 1); }
+constexpr int cols_of(const TileShape& tile) { return tile.n * larger(tile.cluster_n, 1); }
+constexpr int cluster_blocks_of(const TileShape& tile) { return larger(tile.cluster_m * tile.cluster_n, 1); }
+
+/// For a kernel whose blocks stay: one on each multiprocessor, in whole clusters. A cluster lies within one of the
+/// GPU's groups of 16 or 18 multiprocessors, so those of four leave some out.
+constexpr int staying_blocks(const TileShape& tile, int multiprocessors) {
+    const int together = cluster_blocks_of(tile);
+    return larger((together > 2 ? multiprocessors * 10 / 11 : multiprocessors) / together, 1) * together;
+}
 
 /// `Kernel`, for use only where the kernels of `Capability` cannot run.
 template <class Kernel, int Capability>
@@ -110,7 +114,7 @@ struct BlockPerTile : TiledProblem<Problem, M, N> {
     }
 };
 
-/// The same, for tiles whose sides are powers of two that are known only at run time.
+/// The same, for tiles whose sides are known only at run time.
 template <class Problem>
 struct BlockPerSizedTile : BlockPerTile<Problem, 1, 1> {
     Index first_row;
@@ -129,9 +133,11 @@ struct BlockPerSizedTile : BlockPerTile<Problem, 1, 1> {
         this->tiles = {grid, whole.batch, parts};
     }
 
-    [[nodiscard]] TILEMAT_INLINE TilePlace place() const {
-        const TilePlace cell =
-            BlockPerTile<Problem, 1, 1>::place();  // NOLINT(bugprone-derived-method-shadowing-base-method)
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+    [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return place_of(this->first_tile + arch::block_index()); }
+
+    [[nodiscard]] TILEMAT_INLINE TilePlace place_of(Index number) const {
+        const TilePlace cell = this->tiles[number];
         return {cell.entry, first_row + cell.row * rows, first_col + cell.col * cols, cell.part, cell.slot};
     }
 };

@@ -6,7 +6,8 @@
 namespace tilemat::detail {
 
 /// Keyed on a Tile with its stages and cluster spelled out. Blocks stay, and take tile after tile. One
-/// thread of the last warpgroup starts all loads, and runs ahead into the next tile; the others multiply.
+/// thread of the last warpgroup starts all loads, and runs ahead into the next tile; the others multiply. The cluster
+/// is only the first choice: a launch may have another.
 template <class Problem, class FullTile>
 struct WarpgroupMmaKernel;
 
@@ -18,7 +19,6 @@ struct WarpgroupMmaKernel<Problem, Tile<M, N, K, Stages<StageCount>, Cluster<Clu
     static constexpr KernelInfo info = design.info();
 
 private:
-    static constexpr int cluster_blocks = ClusterM * ClusterN;
     static constexpr int consumer_warps = 4 * design.consumers();
     static constexpr int producer_registers = design.producer_registers();
     static constexpr int consumer_registers = design.consumer_registers();
@@ -30,9 +30,9 @@ private:
     using TileA = BoxTile<typename Problem::Input, K, M, typename Problem::LayoutA>;
     using TileB = BoxTile<typename Problem::Input, K, N, typename Problem::LayoutB>;
     // Threads must not read what was never written, so an operand that goes through registers is loaded whole.
-    using StreamA = BoxStream<TileA, ClusterN, swaps || !design.uses_registers()>;
-    using StreamB = BoxStream<TileB, ClusterM, !swaps || !design.uses_registers()>;
-    using Ring = StageRing<StageCount, cluster_blocks>;
+    using StreamA = BoxStream<TileA, swaps || !design.uses_registers()>;
+    using StreamB = BoxStream<TileB, !swaps || !design.uses_registers()>;
+    using Ring = StageRing<StageCount>;
     using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
                                   design.bands(), design.span(), (StageCount > 1)>;
     using Results = WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers(),
@@ -40,26 +40,33 @@ private:
 
 public:
     /// The scheduler deals out the tiles of whole clusters.
-    struct Params : TiledProblem<Problem, M * ClusterM, N * ClusterN> {
+    struct Params : BlockPerSizedTile<Problem> {
         MappedInput a;
         MappedInput b;
         MappedOperand c;
         /// Of each part of K but the last, and of all.
         int steps;
         int all_steps;
+        int cluster_m;
+        int cluster_n;
+        int cluster_blocks;
         int clusters;
         bool stores_boxes = false;
 
         template <class Executor>
-        Params(const Problem& whole, const Region& region, int multiprocessors, const Executor& executor)
-            : Params::TiledProblem(whole, region),
+        Params(const Problem& whole, const Region& region, const TileShape& tile, int multiprocessors,
+               const Executor& executor)
+            : Params::BlockPerSizedTile(whole, region, rows_of(tile), cols_of(tile), whole.split.parts),
               steps(static_cast<int>(ceil_div<Index>(whole.k_of(0).size(), K))),
               all_steps(static_cast<int>(ceil_div<Index>(whole.k.size(), K))),
+              cluster_m(tile.cluster_m),
+              cluster_n(tile.cluster_n),
+              cluster_blocks(cluster_blocks_of(tile)),
               clusters(static_cast<int>(
-                  smaller<Index>(this->tiles.count(), info.staying_blocks(multiprocessors) / cluster_blocks))) {
+                  smaller<Index>(this->tiles.count(), staying_blocks(tile, multiprocessors) / cluster_blocks))) {
             if (steps > 0) {
-                a = StreamA::map(whole.a.rows(whole.k), whole.batch, region.rows.begin, executor);
-                b = StreamB::map(whole.b.rows(whole.k), whole.batch, region.cols.begin, executor);
+                a = StreamA::map(whole.a.rows(whole.k), whole.batch, region.rows.begin, cluster_n, executor);
+                b = StreamB::map(whole.b.rows(whole.k), whole.batch, region.cols.begin, cluster_m, executor);
             }
             if constexpr (Results::has_boxes) {
                 stores_boxes = whole.is_plain();
@@ -69,7 +76,15 @@ public:
         }
 
         [[nodiscard]] TILEMAT_INLINE int steps_of(int part) const { return smaller(steps, all_steps - part * steps); }
-        [[nodiscard]] Index blocks() const { return clusters * cluster_blocks; }
+        // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+        [[nodiscard]] Index blocks() const { return Index{clusters} * cluster_blocks; }
+
+        // The block's place in its cluster, whose sides are 1 or 2. Ranks run down the columns.
+        [[nodiscard]] TILEMAT_INLINE int cluster_row() const { return arch::block_index() & (cluster_m - 1); }
+        [[nodiscard]] TILEMAT_INLINE int cluster_col() const {
+            return arch::block_index() >> (cluster_m - 1) & (cluster_n - 1);
+        }
+        [[nodiscard]] TILEMAT_INLINE int cluster() const { return arch::block_index() >> (cluster_blocks / 2); }
     };
 
     template <int Capability>
@@ -79,7 +94,7 @@ public:
             params.a.prefetch();
             params.b.prefetch();
         }
-        Ring ring(arch::shared_memory() + barriers_offset);
+        Ring ring(arch::shared_memory() + barriers_offset, params.cluster_blocks);
         ring.initialise(consumer_warps);
         arch::allow_next_kernel();
         if (warp >= consumer_warps) {
@@ -94,9 +109,11 @@ public:
 private:
     static TILEMAT_INLINE void produce(const Params& params, Ring& ring) {
         for_each_tile(params, [&](const TilePlace& place) {
-            // A row of the cluster shares A, and a column shares B. Ranks run down the columns.
-            const StreamA a(params.a, place.row, cluster_col(), (1U | 1U << ClusterM) << cluster_row());
-            const StreamB b(params.b, place.col, cluster_row(), 3U << cluster_col() * ClusterM);
+            // A row of the cluster shares A, and a column shares B.
+            const int row = params.cluster_row();
+            const int col = params.cluster_col();
+            const StreamA a(params.a, place.row, {params.cluster_n, col, (1U | 1U << params.cluster_m) << row});
+            const StreamB b(params.b, place.col, {params.cluster_m, row, 3U << 2 * col});
             const int first = place.part * params.steps;
             TILEMAT_NO_UNROLL
             for (int step = first; step < first + params.steps_of(place.part); ++step, ring.advance()) {
@@ -136,17 +153,14 @@ private:
     template <class Action>
     static TILEMAT_INLINE void for_each_tile(const Params& params, Action action) {
         TILEMAT_NO_UNROLL
-        for (Index number = arch::block_index() / cluster_blocks; number < params.tiles.count();
-             number += params.clusters) {
-            const TilePlace whole = params.tiles[number];
+        for (Index number = params.cluster(); number < params.tiles.count(); number += params.clusters) {
+            const TilePlace whole = params.place_of(number);
             if (number < params.clusters) arch::wait_for_previous_kernel();
-            action(TilePlace{whole.entry, whole.row + cluster_row() * M, whole.col + cluster_col() * N, whole.part,
-                             whole.slot});
+            action(TilePlace{whole.entry, whole.row + params.cluster_row() * M, whole.col + params.cluster_col() * N,
+                             whole.part, whole.slot});
         }
     }
 
-    static TILEMAT_INLINE int cluster_row() { return arch::block_index() % ClusterM; }
-    static TILEMAT_INLINE int cluster_col() { return arch::block_index() / ClusterM % ClusterN; }
     static TILEMAT_INLINE TileA tile_a(const Ring& ring) {
         return TileA(arch::shared_memory() + ring.stage() * stage_bytes);
     }

@@ -41,7 +41,8 @@ struct WarpgroupMmaDesign {
 
     /// For results that wait to be stored. Storing them takes some more addresses, and so does an epilogue.
     [[nodiscard]] constexpr int spare_registers(bool has_epilogue) const {
-        const int allowance = has_epilogue ? 32 + (uses_registers() ? 16 : 0) : 16;
+        const int for_rows = uses_registers() && (has_epilogue || input.size == 1) ? 16 : 0;
+        const int allowance = (has_epilogue ? 32 : 16) + for_rows;
         return arch::moves_registers ? larger(registers_left(span()) - allowance, 0) : 0;
     }
 
