@@ -51,3 +51,4 @@ set_target_properties(counts PROPERTIES EXCLUDE_FROM_ALL ON) # compare_counts.sh
 add_subdirectory(analyze)
 add_subdirectory(tune)
 add_subdirectory(operations)
+add_subdirectory(split_float)

@@ -127,4 +127,13 @@ int reporting_errors(const char* program, Run run) {
     }
 }
 
+/// For a program whose one flag is --seconds.
+inline double read_only_seconds(const std::vector<std::string>& words, double seconds) {
+    read_flags(words, {}, [&](const std::string& flag, const std::string& value) {
+        if (flag != "--seconds") throw std::invalid_argument("unknown flag '" + flag + "'; the only one is --seconds");
+        seconds = parse_seconds(flag, value);
+    });
+    return seconds;
+}
+
 }  // namespace bench

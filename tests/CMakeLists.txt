@@ -21,7 +21,7 @@ function(gpu_test name)
 endfunction()
 
 set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart
-             batches strategies fused semirings complex copies operations interop own_kernels tune)
+             batches strategies fused semirings complex copies operations interop own_kernels tune split_float)
 
 # On the CPU, under AddressSanitizer and UBSan.
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp ../bench/suites.cpp)
@@ -95,6 +95,8 @@ rejected(TILE_SIDES 1 "multiples of 16")
 rejected(TILE_SHARED_MEMORY 1 "227 KiB of shared memory")
 rejected(TILE_THREADS 1 "at most 1024 threads")
 rejected(WARP_MMA_ON_FLOAT 1 "takes float only with Tf32")
+rejected(TWO_PRECISIONS 1 "one of Tf32 and SplitFloat")
+rejected(SPLIT_FLOAT_DEPTH 1 "with SplitFloat of 16")
 rejected(WARP_MMA_TWEAKS 1 "cannot honour ThreadTile or Padding")
 rejected(WARPGROUP_MMA_ON_DOUBLE 1 "cannot take int32_t, double")
 rejected(SEMIRING_ON_TENSOR_CORES 1 "cannot run a semiring")

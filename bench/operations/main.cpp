@@ -51,11 +51,7 @@ void fight(const Duel& duel) {
 int main(int argc, char** argv) {
     using namespace bench;
     return reporting_errors("operations", [&] {
-        read_flags({argv + 1, argv + argc}, {}, [](const std::string& flag, const std::string& value) {
-            if (flag != "--seconds")
-                throw std::invalid_argument("unknown flag '" + flag + "'; the only one is --seconds");
-            seconds_each = parse_seconds(flag, value);
-        });
+        seconds_each = read_only_seconds({argv + 1, argv + argc}, seconds_each);
         if (!has_gpu()) return exit_code_without_gpu();
         cudaDeviceProp gpu{};
         check_cuda(cudaGetDeviceProperties(&gpu, 0), "querying the GPU");

@@ -12,8 +12,8 @@ namespace tilemat {
 /// C = epilogue(alpha·A·B + beta·C, row, column), asynchronously on the options' stream.
 ///
 /// A, B and C are matrices, views or batches in any layouts. `Choices` are, in any order: a `Tile`, an
-/// engine, a semiring, `Tf32` and `Emulated`. Wrong shapes, or a C that shares elements with A or B, throw `Error`
-/// before anything is written. It returns nothing.
+/// engine, a semiring, `Tf32` or `SplitFloat`, and `Emulated`. Wrong shapes, or a C that shares elements with A or B,
+/// throw `Error` before anything is written. It returns nothing.
 template <class... Choices, detail::Multipliable A, detail::Multipliable B, detail::Multipliable C,
           class Epilogue = detail::NoEpilogue>
 auto multiply(const A& a, const B& b, C&& c, const detail::OptionsFor<A>& options = {}, Epilogue epilogue = {}) {

@@ -15,4 +15,6 @@ void multiply_both_ways(Rows rows, Columns columns, Output c) {
     multiply(columns, rows, c);
     multiply<tilemat::Tf32>(rows, columns, c);
     multiply<tilemat::Tf32>(columns, rows, c);
+    multiply<tilemat::SplitFloat>(rows, columns, c);
+    multiply<tilemat::SplitFloat>(columns, rows, c);
 }

@@ -40,6 +40,10 @@ void call([[maybe_unused]] Matrix<float>& x, [[maybe_unused]] HostMatrix<float>&
     multiply<Tile<128, 128, 8, ThreadTile<1, 1>>>(x, x, x);
 #elif defined(WARP_MMA_ON_FLOAT)
     multiply<WarpMma>(x, x, x);
+#elif defined(TWO_PRECISIONS)
+    multiply<Tf32, SplitFloat>(x, x, x);
+#elif defined(SPLIT_FLOAT_DEPTH)
+    multiply<SplitFloat, Tile<64, 64, 8>>(x, x, x);
 #elif defined(WARP_MMA_TWEAKS)
     multiply<WarpMma, Tf32, Tile<64, 64, 8, Padding<4>>>(x, x, x);
 #elif defined(WARPGROUP_MMA_ON_DOUBLE)

@@ -43,6 +43,16 @@ TILEMAT_INLINE unsigned trade_with_neighbour(unsigned word, [[maybe_unused]] Sit
 #endif
 }
 
+/// On the GPU it needs sm_80.
+TILEMAT_INLINE unsigned largest_in_warp(unsigned word, [[maybe_unused]] Site site = Site()) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    word = __reduce_max_sync(~0U, word);
+#elif !defined(__CUDA_ARCH__)
+    for (const unsigned other : gather_from_warp(word, site)) word = larger(word, other);
+#endif
+    return word;
+}
+
 /// The warp's number in its block, in a way that tells the compiler that all lanes agree.
 TILEMAT_INLINE int warp_index() {
 #ifdef __CUDA_ARCH__

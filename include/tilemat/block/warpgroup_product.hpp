@@ -30,6 +30,15 @@ struct RowMap {
     }
 };
 
+template <class Element, int Count>
+TILEMAT_INLINE void pin_all(Element (&elements)[Count]) {
+    TILEMAT_UNROLL
+    for (Element& element : elements) {
+        if constexpr (std::is_array_v<Element>) pin_all(element);
+        else arch::pin(element);
+    }
+}
+
 /// Multiplies `Bands` bands of 64 columns of `Left`, a K x something tile, with all of `Right`.
 ///
 /// wgmma reads lines that run across K only for 16-bit types; otherwise Left goes through registers.
@@ -78,8 +87,7 @@ public:
 
     TILEMAT_INLINE void finish() {
         if constexpr (lag > 0) arch::wait_for_products<0>();
-        TILEMAT_UNROLL
-        for (auto& band : sums) pin(band);
+        pin_all(sums);
     }
 
 private:
@@ -93,14 +101,14 @@ private:
         take(taken, left, band);
         TILEMAT_UNROLL
         for (int first = 0; first < Right::cols; first += Span) {
-            pin(partial_);
+            pin_all(partial_);
             arch::begin_products();
             start<false>(partial_, taken, left, band, right, 0, first);
             TILEMAT_UNROLL
             for (int slice = 1; slice < slices; ++slice) start<true>(partial_, taken, left, band, right, slice, first);
             arch::commit_products();
             arch::wait_for_products<0>();
-            pin(partial_);
+            pin_all(partial_);
             if (band == Bands - 1 && first + Span == Right::cols) release();
             TILEMAT_UNROLL
             for (int i = 0; i < Span / 2; ++i) sums[band][first / 2 + i] += partial_[i];
@@ -124,7 +132,7 @@ private:
             TILEMAT_UNROLL
             for (int slice = 0; slice < slices; ++slice) {
                 taken.rows[slice] = load_rows(left, slice * depth, band * arch::warpgroup_rows);
-                pin(taken.rows[slice].values);
+                pin_all(taken.rows[slice].values);
             }
         }
     }
@@ -148,12 +156,6 @@ private:
             return {late ? second[0] : first[0], late ? second[1] : first[1], late ? first[0] : second[0],
                     late ? first[1] : second[1]};
         }
-    }
-
-    template <class Word, int Count>
-    static TILEMAT_INLINE void pin(Word (&words)[Count]) {
-        TILEMAT_UNROLL
-        for (Word& word : words) arch::pin(word);
     }
 
     int first_x_;  // of the warpgroup

@@ -162,21 +162,27 @@ constexpr auto untiled() {
 /// A user's Tile describes their C, so it is mirrored along with the product. The tunings are not.
 template <class Chosen, class Problem, bool IsMirrored>
 constexpr auto shortlist() {
-    using Input = typename Problem::Input;
-    constexpr bool warpgroup_mma = Chosen::template allows_warpgroup_mma<Input>;
-    constexpr bool warp_mma = Chosen::template allows_warp_mma<Input>;
-    constexpr bool cuda_cores = Chosen::template allows<CudaCores>;
+    constexpr Engines allowed =
+        Chosen::template engines<std::conditional_t<is_halved<Problem>, float, typename Problem::Input>>;
+    constexpr bool warpgroup_mma = allowed.warpgroups;
+    constexpr bool warp_mma = allowed.warps;
+    constexpr bool cuda_cores = allowed.cores;
     if constexpr (Chosen::template has<Naive>) {
         return only<NaiveKernel<Problem>>();
     } else if constexpr (Chosen::has_tile) {
-        constexpr TileSpec written = spec_of(typename Chosen::UserTile{});
-        constexpr TileSpec spec = IsMirrored ? written.mirrored() : written;
+        constexpr TileSpec spec = normalised_tile(spec_of(typename Chosen::UserTile{}), IsMirrored, is_halved<Problem>);
         auto list = asked_for<WarpgroupMmaKernels, WarpgroupMmaDesign, Problem, spec, warpgroup_mma>() +
                     asked_for<WarpMmaKernels, WarpMmaDesign, Problem, spec, warp_mma>() +
                     asked_for<CudaCoresKernels, CudaCoresDesign, Problem, spec, cuda_cores>();
-        constexpr TileCandidates modelled(spec, input_kind<Problem>, Chosen::template engines<Input>);
+        constexpr TileCandidates modelled(spec, input_kind<Problem>, allowed);
         static_assert(modelled.all().size() == std::tuple_size_v<decltype(list.candidates)>);
         for (std::size_t i = 0; i < list.candidates.size(); ++i) list.candidates[i] = modelled.all()[i];
+        return list;
+    } else if constexpr (is_halved<Problem>) {
+        auto list = tuned<WarpgroupMmaKernels, Problem, halved_warpgroup_tunings, 0,
+                          warpgroup_mma ? halved_warpgroup_tunings.size() : 0>() +
+                    tuned<WarpMmaKernels, Problem, halved_warp_tunings, 0, warp_mma ? halved_warp_tunings.size() : 0>();
+        for (Candidate& candidate : list.candidates) candidate.parts = any_parts;
         return list;
     } else {
         auto tiled = tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();

@@ -20,6 +20,8 @@ struct WarpMma {};
 struct WarpgroupMma {};
 /// Lets `float` use tensor cores, which round A and B to 10 bits of precision. Other types ignore it.
 struct Tf32 {};
+/// Lets `float` use tensor cores and keep its accuracy, by splitting each value into two halves. Other types ignore it.
+struct SplitFloat {};
 /// Runs the GPU kernel's own source on the CPU, on host matrices. Needs <tilemat/emulator.hpp>.
 struct Emulated {};
 
@@ -40,7 +42,7 @@ struct Engines {
 
 /// What the library does not know can only be the user's semiring.
 template <class T>
-inline constexpr bool is_other = !is_tile_or_default<T> && !is_engine<T> && !is_one_of<T, Tf32, Emulated>;
+inline constexpr bool is_other = !is_tile_or_default<T> && !is_engine<T> && !is_one_of<T, Tf32, SplitFloat, Emulated>;
 
 /// The first of `Ts` that is not void, if there is one.
 template <class... Ts>
@@ -67,20 +69,26 @@ struct Choices {
     static constexpr bool allows = has<Engine> || !(is_engine<Ts> || ...);
     template <class Input>
     static constexpr bool suits_tensor_cores =
-        !has_semiring &&
-        (std::is_same_v<Input, float> ? has<Tf32> : !is_one_of<Canonical<Input>, std::int32_t, Complex<float>>);
+        !has_semiring && (std::is_same_v<Input, float> ? has<Tf32> || has<SplitFloat>
+                                                       : !is_one_of<Canonical<Input>, std::int32_t, Complex<float>>);
     template <class Input>
     static constexpr bool allows_warp_mma = allows<WarpMma> && suits_tensor_cores<Input> && !is_fp8<Input>;
     template <class Input>
     static constexpr bool allows_warpgroup_mma =
         allows<WarpgroupMma> && suits_tensor_cores<Input> && sizeof(Input) <= 4;
+    /// Whether the inputs are split into halves. A Tile is then one for the halves.
     template <class Input>
-    static constexpr Engines engines{allows_warpgroup_mma<Input>, allows_warp_mma<Input>, allows<CudaCores>};
+    static constexpr bool splits =
+        has<SplitFloat> && std::is_same_v<Input, float> && (allows_warp_mma<Input> || allows_warpgroup_mma<Input>);
+    template <class Input>
+    static constexpr Engines engines{allows_warpgroup_mma<Input>, allows_warp_mma<Input>,
+                                     allows<CudaCores> && !splits<Input>};
 
     template <class Input>
     static constexpr bool are_known = ((!is_other<Ts> || SemiringOver<Ts, AccumulatorOf<Input>>) && ...);
     static constexpr bool agree = (0 + ... + int{is_tile_or_default<Ts>}) <= 1 && (0 + ... + int{is_engine<Ts>}) <= 1 &&
-                                  (0 + ... + int{is_other<Ts>}) <= 1 && !(has_tile && has<Naive>);
+                                  (0 + ... + int{is_other<Ts>}) <= 1 && !(has_tile && has<Naive>) &&
+                                  !(has<Tf32> && has<SplitFloat>);
 };
 
 }  // namespace detail

@@ -22,6 +22,11 @@ public:
         return bytes == 0 ? 0 : 2.2 + 2 * real(bytes) / memory_rate;
     }
 
+    /// Of the launches round a product of halves, for inputs of so many bytes: they are read twice, and written once.
+    [[nodiscard]] static constexpr double of_halving(Index bytes) {
+        return 4 * least + 3.5 * real(bytes) / memory_rate;
+    }
+
     [[nodiscard]] double of(const Candidate& candidate, const Launch& launch) const {
         const KernelInfo& kernel = candidate.kernel;
         if (kernel.strategy == Strategy::tiny) return of_tiny(kernel, launch);

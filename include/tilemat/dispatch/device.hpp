@@ -23,6 +23,11 @@ struct DeviceInfo {
         return smaller(capability == 90 ? 90 : smaller(capability, 89), binary_lacks - 1);
     }
 
+    /// On the other chips, three products of halves take about as long as one of floats.
+    [[nodiscard]] constexpr bool has_fast_half_mma() const {
+        return capability == 80 || capability == 90 || capability / 10 == 10;
+    }
+
     /// On the other chips, double is faster on the CUDA cores.
     [[nodiscard]] constexpr bool has_fast_double_mma() const {
         return capability == 80 || capability == 90 || capability == 100;

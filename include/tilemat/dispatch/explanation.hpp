@@ -63,7 +63,8 @@ public:
     }
 
 private:
-    [[nodiscard]] TileShape as_written(const TileShape& tile) const {
+    [[nodiscard]] TileShape as_written(TileShape tile) const {
+        if (work_.input.is_halved) tile.k /= 2;
         return work_.is_mirrored ? mirrored(tile) : tile;
     }
     [[nodiscard]] const char* name_of_input(bool is_a) const { return is_a != work_.is_mirrored ? "A" : "B"; }

@@ -36,7 +36,8 @@ public:
     /// `List` is the Shortlist that was planned with. The kernels round it are compiled only where it can need them.
     template <class List, bool MaySplit, class Problem>
     void run(const Schedule& schedule, Problem problem) {
-        if constexpr (List::has_tensor_cores() && is_worth_aligning(size_of<typename Problem::Input>)) {
+        if constexpr (List::has_tensor_cores() && !is_halved<Problem> &&
+                      is_worth_aligning(size_of<typename Problem::Input>)) {
             if (schedule.aligning.a || schedule.aligning.b)
                 align(schedule.aligning, problem, may_overlap<List>(schedule.launches().front()));
         }

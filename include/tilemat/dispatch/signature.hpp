@@ -40,22 +40,24 @@ enum class CallFault : std::uint8_t {
 template <CallFault Fault>
 struct CallRules {
     static constexpr bool hold = Fault == CallFault::none;
-    static_assert(Fault != CallFault::unknown_choice,
-                  "tilemat: multiply's choices are a Tile, an engine such as Naive, Tf32, Emulated, and a semiring: a "
-                  "struct whose static zero, add and multiply work on the accumulator's type, which is not complex");
+    static_assert(
+        Fault != CallFault::unknown_choice,
+        "tilemat: multiply's choices are a Tile, an engine such as Naive, Tf32 or SplitFloat, Emulated, and a "
+        "semiring: a struct whose static zero, add and multiply work on the accumulator's type, which is not complex");
     static_assert(Fault != CallFault::conflicting_choices,
-                  "tilemat: multiply takes at most one Tile, one engine and one semiring, and Naive takes no Tile");
+                  "tilemat: multiply takes at most one Tile, one engine, one semiring and one of Tf32 and SplitFloat, "
+                  "and Naive takes no Tile");
     static_assert(Fault != CallFault::input_type,
                   "tilemat: A and B must be float, double, __half, __nv_bfloat16, __nv_fp8_e4m3, __nv_fp8_e5m2, "
                   "int8_t, int32_t or complex; or with a semiring, bool");
     static_assert(Fault != CallFault::mixed_inputs, "tilemat: A and B must have the same element type");
     static_assert(Fault != CallFault::semiring_engine, "tilemat: tensor cores cannot run a semiring");
-    static_assert(
-        Fault != CallFault::no_mma_for_type,
-        "tilemat: WarpMma cannot take int32_t, 8-bit floats or complex float, and takes float only with Tf32");
-    static_assert(
-        Fault != CallFault::no_wgmma_for_type,
-        "tilemat: WarpgroupMma cannot take int32_t, double or complex numbers, and takes float only with Tf32");
+    static_assert(Fault != CallFault::no_mma_for_type,
+                  "tilemat: WarpMma cannot take int32_t, 8-bit floats or complex float, and takes float only with Tf32 "
+                  "or SplitFloat");
+    static_assert(Fault != CallFault::no_wgmma_for_type,
+                  "tilemat: WarpgroupMma cannot take int32_t, double or complex numbers, and takes float only with "
+                  "Tf32 or SplitFloat");
     static_assert(Fault != CallFault::const_output, "tilemat: C must not be const");
     static_assert(Fault != CallFault::real_output,
                   "tilemat: a complex product needs a complex C, or an epilogue that returns a real number");
@@ -109,9 +111,9 @@ constexpr CallFault call_fault() {
 template <class Chosen, class A, class B, class C, class Epilogue>
 constexpr TileFault tile_fault() {
     if constexpr (Chosen::has_tile && call_fault<Chosen, A, B, C, Epilogue>() == CallFault::none) {
-        const TileSpec tile = spec_of(typename Chosen::UserTile{});
-        return fault_of(is_row_major<LayoutOf<C>> ? tile : tile.mirrored(),
-                        normalised_kind<ValueOf<A>, LayoutOf<A>, LayoutOf<B>, LayoutOf<C>>(),
+        constexpr bool splits = Chosen::template splits<ValueOf<A>>;
+        return fault_of(normalised_tile(spec_of(typename Chosen::UserTile{}), !is_row_major<LayoutOf<C>>, splits),
+                        normalised_kind<ValueOf<A>, LayoutOf<A>, LayoutOf<B>, LayoutOf<C>>(splits),
                         Chosen::template engines<ValueOf<A>>);
     } else {
         return TileFault::none;

@@ -32,18 +32,21 @@ struct IsLayout : std::bool_constant<is_layout<T>> {};
 
 template <class TileType, class Input, class... Layouts, class... Others>
 constexpr TileInfo info_of(std::tuple<Layouts...> /*layouts*/, std::tuple<Others...> /*choices*/) {
-    static_assert(is_tile<TileType> && sizeof...(Layouts) <= 3,
-                  "tilemat: tile_info takes a Tile, an element type, up to three layouts, and an engine or Tf32");
+    static_assert(
+        is_tile<TileType> && sizeof...(Layouts) <= 3,
+        "tilemat: tile_info takes a Tile, an element type, up to three layouts, and an engine, Tf32 or SplitFloat");
     using Chosen = Choices<TileType, Others...>;
     if constexpr (is_tile<TileType> && CallRules<choice_fault<Chosen, Input>()>::hold) {
         using Padded = std::tuple<Layouts..., RowMajor, RowMajor, RowMajor>;
         using LayoutC = std::tuple_element_t<2, Padded>;
+        constexpr bool splits = Chosen::template splits<Input>;
         const InputKind input =
-            normalised_kind<Input, std::tuple_element_t<0, Padded>, std::tuple_element_t<1, Padded>, LayoutC>();
-        const TileSpec tile = is_row_major<LayoutC> ? spec_of(TileType{}) : spec_of(TileType{}).mirrored();
+            normalised_kind<Input, std::tuple_element_t<0, Padded>, std::tuple_element_t<1, Padded>, LayoutC>(splits);
+        const TileSpec tile = normalised_tile(spec_of(TileType{}), !is_row_major<LayoutC>, splits);
         const TileFault fault = fault_of(tile, input, Chosen::template engines<Input>);
         if (fault != TileFault::none) return {.reason = rule_broken_by(fault)};
         KernelInfo kernel = TileCandidates(tile, input, Chosen::template engines<Input>).all().front().kernel;
+        kernel.tile.k = TileType::k;
         if (tile.parts > 1) kernel.tile.parts = tile.parts;
         return {true,           {},
                 kernel.engine,  is_row_major<LayoutC> ? kernel.tile : mirrored(kernel.tile),
@@ -56,7 +59,7 @@ constexpr TileInfo info_of(std::tuple<Layouts...> /*layouts*/, std::tuple<Others
 }  // namespace detail
 
 /// Whether `multiply` compiles with `TileType` for inputs of type `T`. `Rest` has the layouts of A, B and C in that
-/// order, which are RowMajor where left out, and any engine or `Tf32`.
+/// order, which are RowMajor where left out, and any engine, `Tf32` or `SplitFloat`.
 template <class TileType, class T, class... Rest>
 inline constexpr TileInfo tile_info = detail::info_of<TileType, std::remove_const_t<T>>(
     detail::Filtered<detail::IsLayout, true, Rest...>{}, detail::Filtered<detail::IsLayout, false, Rest...>{});

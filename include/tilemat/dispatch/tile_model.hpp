@@ -58,7 +58,7 @@ public:
         }
         if (const WarpMmaDesign design{tile, input}; allowed.warps && design.fault() == TileFault::none) {
             add(design.info(vector_bytes / input.size), modelled_speed(design, true));
-            if (input.size < vector_bytes) add(design.info(1), modelled_speed(design, false));
+            if (input.size < vector_bytes && !input.is_halved) add(design.info(1), modelled_speed(design, false));
         }
         if (allowed.cores && CudaCoresDesign{tile, input}.fault() == TileFault::none) {
             const CudaCoresDesign design = CudaCoresDesign{tile, input}.completed();

@@ -22,11 +22,18 @@ constexpr TileFault fault_of(const TileSpec& tile, const InputKind& input, const
     return allowed.cores ? CudaCoresDesign{tile, input}.fault() : fault;
 }
 
-/// The inputs as kernels see them: exchanged, if C is column-major.
+/// The inputs as kernels see them: exchanged, if C is column-major, and in halves if the call `splits`.
 template <class Input, class LayoutA, class LayoutB, class LayoutC>
-constexpr InputKind normalised_kind() {
-    const InputKind written = kind_of<Input>(is_row_major<LayoutA>, !is_row_major<LayoutB>);
+constexpr InputKind normalised_kind(bool splits = false) {
+    const InputKind whole = kind_of<Input>(is_row_major<LayoutA>, !is_row_major<LayoutB>);
+    const InputKind written = splits ? whole.halved() : whole;
     return is_row_major<LayoutC> ? written : written.mirrored();
+}
+
+/// The same for a Tile, whose K then counts halves. One that is too large to double is illegal anyway.
+constexpr TileSpec normalised_tile(TileSpec tile, bool is_mirrored, bool splits) {
+    if (splits && tile.k > 0 && tile.k <= INT32_MAX / 2) tile.k *= 2;
+    return is_mirrored ? tile.mirrored() : tile;
 }
 
 // A macro, because static_assert takes only a literal.
@@ -43,13 +50,15 @@ constexpr InputKind normalised_kind() {
          "a block has at most 227 KiB of shared memory, for Stages x K x (M + N + Padding) "                           \
          "values (accumulators, on CUDA cores), or for a row of each thread's sums")                                   \
     RULE(cuda_core_tweaks, "tensor cores cannot honour ThreadTile or Padding")                                         \
-    RULE(mma_depth, "tensor cores need a Tile whose K is a multiple of 32 bytes")                                      \
+    RULE(mma_depth, "tensor cores need a Tile whose K is a multiple of 32 bytes, or with SplitFloat of 16")            \
     RULE(cluster_engine, "only WarpgroupMma can honour Cluster, so the type must be one that it takes")                \
     RULE(cluster_sides, "a Cluster's sides are 1 or 2")                                                                \
     RULE(warpgroup_sides,                                                                                              \
          "WarpgroupMma needs a Tile with no side over 256, whose M is a multiple of 64 "                               \
          "(in some layouts, its N)")                                                                                   \
-    RULE(warpgroup_registers, "this Tile's sums do not fit the registers of WarpgroupMma; 128 x 256 and 256 x 128 do") \
+    RULE(warpgroup_registers,                                                                                          \
+         "this Tile's sums do not fit the registers of WarpgroupMma; 128 x 256 and 256 x 128 do, and with SplitFloat " \
+         "128 x 128")                                                                                                  \
     RULE(fp8_depth, "WarpgroupMma adds 8-bit floats into float after each step, so a Tile's K is at most 128")
 
 /// Empty for no fault.

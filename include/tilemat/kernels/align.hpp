@@ -13,13 +13,7 @@ struct AlignKernel {
     static constexpr int threads = 256;
     static constexpr int turns = 3;
     static constexpr int in_vector = LooseVector<Word>::count;
-    static constexpr KernelInfo info{.engine = Engine::cuda_cores,
-                                     .tile = {},
-                                     .threads = threads,
-                                     .resident_blocks = 4,
-                                     .shared_bytes = 0,
-                                     .alignment_a = 1,
-                                     .alignment_b = 1};
+    static constexpr KernelInfo info = helper_info(threads, 0);
 
     /// The copy is dense: `lines` of `pitch` for each of the `entries`.
     struct Job {

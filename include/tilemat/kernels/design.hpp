@@ -2,7 +2,9 @@
 #pragma once
 
 #include "tilemat/arch/hopper.hpp"
+#include "tilemat/arch/mma.hpp"
 #include "tilemat/block/epilogue.hpp"
+#include "tilemat/core/halves.hpp"
 #include "tilemat/core/tile.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
@@ -36,6 +38,8 @@ struct InputKind {
     bool b_along_k;
     bool is_float = true;
     bool is_complex = false;
+    /// Whether they are the halves of floats.
+    bool is_halved = false;
 
     bool operator==(const InputKind&) const = default;
 
@@ -43,8 +47,15 @@ struct InputKind {
 
     /// The same inputs in the transposed product.
     [[nodiscard]] constexpr InputKind mirrored() const {
-        return {size, accumulator_size, b_along_k, a_along_k, is_float, is_complex};
+        return {size, accumulator_size, b_along_k, a_along_k, is_float, is_complex, is_halved};
     }
+
+    [[nodiscard]] constexpr InputKind halved() const {
+        return {2, accumulator_size, a_along_k, b_along_k, true, false, true};
+    }
+
+    /// What a Tile's K must be a multiple of on tensor cores.
+    [[nodiscard]] constexpr int mma_bytes() const { return (is_halved ? 2 : 1) * arch::mma_depth_bytes; }
 };
 
 template <class Input>
@@ -54,8 +65,11 @@ constexpr InputKind kind_of(bool a_along_k, bool b_along_k) {
 }
 
 template <class Problem>
-inline constexpr InputKind input_kind = kind_of<typename Problem::Input>(!is_row_major<typename Problem::LayoutA>,
-                                                                         !is_row_major<typename Problem::LayoutB>);
+inline constexpr InputKind input_kind = [] {
+    const InputKind kind = kind_of<typename Problem::Input>(!is_row_major<typename Problem::LayoutA>,
+                                                            !is_row_major<typename Problem::LayoutB>);
+    return is_halved<Problem> ? kind.halved() : kind;
+}();
 
 constexpr bool is_multiple(int n, int of) { return n > 0 && of > 0 && n % of == 0; }
 
@@ -100,6 +114,7 @@ TILEMAT_INLINE void compute_tile(const BlockPerTile<Problem, M, N>& params) {
     Math math;
     arch::wait_for_previous_kernel();
     if (problem.k.size() > 0) Inputs(problem, place).run(math);
+    if constexpr (is_halved<Problem>) math.join(problem, place);
     Epilogue::run(problem, IsShortOfRegisters ? params.place(arch::block_index_afresh()) : place, math.sums,
                   params.output_is_aligned);
 }

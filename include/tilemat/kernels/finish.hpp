@@ -21,13 +21,7 @@ struct FinishKernel {
     static constexpr int most_slices_log = 6;
     /// The loads that a thread has in flight.
     static constexpr int at_once = 8;
-    static constexpr KernelInfo info{.engine = Engine::cuda_cores,
-                                     .tile = {},
-                                     .threads = threads,
-                                     .resident_blocks = 4,
-                                     .shared_bytes = (threads * width + (8 << most_slices_log)) * size_of<T>,
-                                     .alignment_a = 1,
-                                     .alignment_b = 1};
+    static constexpr KernelInfo info = helper_info(threads, (threads * width + (8 << most_slices_log)) * size_of<T>);
 
     struct Params : BlockPerSizedTile<Problem> {
         Slicing slicing;

@@ -47,6 +47,17 @@ struct KernelInfo {
     [[nodiscard]] constexpr bool is_built_with(int best) const { return capability <= best && best < superseded_at; }
 };
 
+/// Of a kernel that only moves data, and takes any alignment.
+constexpr KernelInfo helper_info(int threads, int shared_bytes) {
+    return {.engine = Engine::cuda_cores,
+            .tile = {},
+            .threads = threads,
+            .resident_blocks = 4,
+            .shared_bytes = shared_bytes,
+            .alignment_a = 1,
+            .alignment_b = 1};
+}
+
 /// The rows and columns of C that one block, or one cluster, takes at a time.
 constexpr int rows_of(const TileShape& tile) { return tile.m * larger(tile.cluster_m, 1); }
 constexpr int cols_of(const TileShape& tile) { return tile.n * larger(tile.cluster_n, 1); }

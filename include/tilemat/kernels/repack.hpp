@@ -17,13 +17,7 @@ struct RepackKernel {
     static constexpr int cols = 8 * in_vector;
     static constexpr int words_in_line = depth / in_word;
     static constexpr int threads = 256;
-    static constexpr KernelInfo info{.engine = Engine::warpgroup_mma,
-                                     .tile = {},
-                                     .threads = threads,
-                                     .resident_blocks = 4,
-                                     .shared_bytes = depth * 128,
-                                     .alignment_a = vector_bytes,
-                                     .alignment_b = vector_bytes};
+    static constexpr KernelInfo info = helper_info(threads, depth * 128);
 
     struct Params {
         Operand<const Word, RowMajor> from;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tilemat/block/direct_epilogue.hpp"
+#include "tilemat/block/halved_products.hpp"
 #include "tilemat/block/pipeline.hpp"
-#include "tilemat/block/warp_product.hpp"
 #include "tilemat/kernels/warp_mma_design.hpp"
 
 namespace tilemat::detail {
@@ -27,7 +27,9 @@ struct WarpMmaKernel {
         using Inputs = Pipeline<Problem, TileA, TileB, threads, Width, Width, stages, Capability>;
         // Behind narrow loads, the faster epilogue is not worth its compile time.
         using Epilogue = std::conditional_t<Width == 1, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
-        compute_tile<Inputs, WarpProduct<T, typename Problem::Operations, Shape>, Epilogue>(params);
+        using Math = std::conditional_t<is_halved<Problem>, HalvedWarpProduct<typename Problem::Operations, Shape>,
+                                        WarpProduct<T, typename Problem::Operations, Shape>>;
+        compute_tile<Inputs, Math, Epilogue>(params);
     }
 };
 
@@ -37,7 +39,7 @@ struct WarpMmaKernels {
     static constexpr WarpMmaDesign design{Spec, input_kind<Problem>};
     using FullTile = Tile<Spec.m, Spec.n, Spec.k, Stages<design.stages()>>;
     using Aligned = WarpMmaKernel<Problem, FullTile, vector_bytes / design.input.size>;
-    using Unaligned = WarpMmaKernel<Problem, FullTile, 1>;
+    using Unaligned = std::conditional_t<is_halved<Problem>, Aligned, WarpMmaKernel<Problem, FullTile, 1>>;
 };
 
 }  // namespace tilemat::detail

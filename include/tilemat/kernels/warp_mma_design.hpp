@@ -45,10 +45,11 @@ struct WarpMmaDesign {
         return larger(stage_bytes() * stages(), SlabMap{grid(), input.accumulator_size}.bytes());
     }
 
-    /// The sums, two sets of strips, and an allowance for addresses.
+    /// The sums, two sets of strips, and an allowance for addresses. Halves need two of each.
     [[nodiscard]] constexpr int registers(const ThreadGrid& owners) const {
-        return owners.rows.count * owners.cols.count * input.accumulator_size / 4 +
-               (input.is_complex ? 8 : 4) * (owners.rows.count + owners.cols.count / 2) + 48;
+        const int sums = owners.rows.count * owners.cols.count * input.accumulator_size / 4;
+        const int strips = (input.is_complex ? 8 : 4) * (owners.rows.count + owners.cols.count / 2);
+        return (input.is_halved ? 2 : 1) * (sums + strips) + 48;
     }
 
     /// `width` is the elements that a thread reads from global memory at once.
@@ -76,7 +77,7 @@ struct WarpMmaDesign {
         if (const TileFault common = common_fault(tile, input); common != TileFault::none) return common;
         if (tile.thread_m != unset || tile.padding_a != unset) return TileFault::cuda_core_tweaks;
         if (tile.cluster_m != unset) return TileFault::cluster_engine;
-        if (tile.k * input.size % arch::mma_depth_bytes != 0) return TileFault::mma_depth;
+        if (tile.k * input.size % input.mma_bytes() != 0) return TileFault::mma_depth;
         if (grid().threads() == 0) return TileFault::threads;
         return shared_bytes() > most_shared_bytes ? TileFault::shared_memory : TileFault::none;
     }

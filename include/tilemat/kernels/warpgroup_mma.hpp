@@ -1,6 +1,7 @@
 // The tensor-core kernel for Hopper: the copy engine -> a ring of stages -> wgmma -> the copy engine.
 #pragma once
 
+#include "tilemat/block/halved_products.hpp"
 #include "tilemat/kernels/warpgroup_mma_design.hpp"
 
 namespace tilemat::detail {
@@ -33,8 +34,10 @@ private:
     using StreamA = BoxStream<TileA, swaps || !design.uses_registers()>;
     using StreamB = BoxStream<TileB, !swaps || !design.uses_registers()>;
     using Ring = StageRing<StageCount>;
-    using Math = WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
-                                  design.bands(), design.span(), (StageCount > 1)>;
+    using Math = std::conditional_t<
+        is_halved<Problem>, HalvedWarpgroupProduct<TileA, TileB, design.bands(), (StageCount > 1)>,
+        WarpgroupProduct<std::conditional_t<swaps, TileB, TileA>, std::conditional_t<swaps, TileA, TileB>,
+                         design.bands(), design.span(), (StageCount > 1)>>;
     using Results = WarpEpilogue<Problem, design.bands(), design.right(), swaps, Math::uses_registers, design.buffers(),
                                  design.spare_registers(!std::is_same_v<typename Problem::Epilogue, NoEpilogue>)>;
 
@@ -141,6 +144,7 @@ private:
             }
             math.finish();
             if (Math::lag > 0 && params.steps > 0) ring.release(Math::lag);
+            if constexpr (is_halved<Problem>) math.join(params.problem, place);
 
             if (!params.stores_boxes || !results.suits_boxes(place))
                 results.store_rows(place, math.sums, params.output_is_aligned);

@@ -94,7 +94,7 @@ struct WarpgroupMmaDesign {
         if (tile.thread_m != unset || tile.padding_a != unset) return TileFault::cuda_core_tweaks;
         if (smaller(cluster_m(), cluster_n()) < 1 || larger(cluster_m(), cluster_n()) > 2)
             return TileFault::cluster_sides;
-        if (tile.k * input.size % arch::mma_depth_bytes != 0) return TileFault::mma_depth;
+        if (tile.k * input.size % input.mma_bytes() != 0) return TileFault::mma_depth;
         if (left() % arch::warpgroup_rows != 0 || larger(larger(tile.m, tile.n), tile.k) > 256)
             return TileFault::warpgroup_sides;
         if (is_fp8() && tile.k > 128) return TileFault::fp8_depth;
@@ -116,7 +116,7 @@ private:
         constexpr int for_addresses = 24;
         const int rows_of_band = uses_registers() ? tile.k * input.size / 8 : 0;
         const int in_flight = is_fp8() ? columns / 2 + rows_of_band : bands() * rows_of_band;
-        return consumer_registers() - bands() * right() / 2 - in_flight - for_addresses;
+        return consumer_registers() - (input.is_halved ? 3 : 1) * bands() * right() / 2 - in_flight - for_addresses;
     }
     [[nodiscard]] constexpr bool fits_registers(int columns) const { return registers_left(columns) >= 0; }
 };

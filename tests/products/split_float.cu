@@ -1,0 +1,234 @@
+// SplitFloat: its error bound, its fallback, and the promises of `multiply`.
+#include <cfloat>
+
+#include "../support/epilogues.hpp"
+#include "../support/exact.hpp"
+
+namespace {
+
+using Values = std::function<double(Index, Index)>;
+
+constexpr Index rows = 40;
+constexpr Index cols = 24;
+constexpr Index depth = 300;
+
+/// The same for a place, however often it is asked for.
+template <class Distribution>
+Values drawn(Distribution distribution, unsigned seed) {
+    return [=](Index i, Index j) {
+        std::mt19937_64 generator((i * 100'003 + j) * 16 + seed);
+        return Distribution(distribution)(generator);
+    };
+}
+Values uniform(unsigned seed, double least = -1) { return drawn(std::uniform_real_distribution<>(least, 1), seed); }
+Values normal(unsigned seed) { return drawn(std::normal_distribution<>(), seed); }
+Values times(const Values& values, double factor) {
+    return [=](Index i, Index j) { return factor * values(i, j); };
+}
+Values with(const Values& values, Index row, Index col, double value) {
+    return [=](Index i, Index j) { return i == row && j == col ? value : values(i, j); };
+}
+
+struct Outcome {
+    /// Whether it has the bits of the plain product.
+    bool fell_back;
+    /// The largest error over abs(A)·abs(B), and the error in norm, both in units of 2^-24.
+    double worst;
+    double in_norm;
+};
+
+/// A is row-major and so is B, so that one has its lines along K and one across.
+template <class Engine>
+Outcome outcome_of(const Values& of_a, const Values& of_b, Index k = depth) {
+    const auto a = generated<float>(rows, k, of_a);
+    const auto b = generated<float>(k, cols, of_b);
+    auto c = filled<float>(rows, cols, NAN);
+    auto plain = filled<float>(rows, cols, NAN);
+    Run<SplitFloat, Engine>{}(a, b, c);
+    Run<>{}(a, b, plain);
+
+    const auto left = to_host(a);
+    const auto right = to_host(b);
+    const auto result = to_host(c);
+    double worst = 0;
+    double squared_error = 0;
+    double squared_size = 0;
+    for (Index i = 0; i < rows; ++i) {
+        for (Index j = 0; j < cols; ++j) {
+            double exact = 0;
+            double size = 0;
+            for (Index x = 0; x < k; ++x) {
+                exact += double{left(i, x)} * right(x, j);
+                size += std::fabs(double{left(i, x)} * right(x, j));
+            }
+            const double error = std::isnan(result(i, j)) ? INFINITY : std::fabs(result(i, j) - exact);
+            if (error > 0) worst = std::max(worst, error / size);
+            squared_error += error * error;
+            squared_size += exact * exact;
+        }
+    }
+    return {same_bits(c, plain), worst * 0x1p24, std::sqrt(squared_error / squared_size) * 0x1p24};
+}
+
+template <class Engine>
+void check_halves(const Values& of_a, const Values& of_b, Index k = depth) {
+    const Outcome outcome = outcome_of<Engine>(of_a, of_b, k);
+    CHECK_FALSE(outcome.fell_back);
+    // Without the low halves it would be thousands.
+    CHECK(outcome.worst < 10);
+    CHECK(outcome.in_norm < 10);
+}
+
+template <class Engine>
+void check_ordinary_data() {
+    check_halves<Engine>(uniform(1), uniform(2));
+    check_halves<Engine>(uniform(3, 0), uniform(4, 0), on_gpu ? 5000 : 700);
+    check_halves<Engine>(normal(5), normal(6), 7);
+    // Each row and column has its own unit, and some are all zeros.
+    const auto scale = [](Index x) { return x % 7 == 3 ? 0 : std::ldexp(1.0, static_cast<int>(x * 13 % 80) - 40); };
+    check_halves<Engine>([&](Index i, Index k) { return scale(i) * normal(7)(i, k); },
+                         [&](Index k, Index j) { return scale(j) * normal(8)(k, j); });
+    // Among enough values, some are next to nothing. Half of A is zeros, as after a ReLU.
+    const Values rectified = [](Index i, Index k) { return std::max(normal(9)(i, k), 0.0); };
+    check_halves<Engine>(with(rectified, 3, 200, 1e-20), with(normal(10), 5, 7, 1e-42));
+}
+
+template <class... Choices>
+Plan plan_of(Index m, Index n, Index k, const detail::DeviceInfo& device, const Scratch& scratch = {}) {
+    struct Described : Executor {
+        detail::DeviceInfo described;
+        // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
+        [[nodiscard]] detail::DeviceInfo device() const { return described; }
+    };
+    // Nothing is launched, so the addresses need only be apart.
+    const auto view = [](std::uintptr_t place, Index height, Index width) {
+        return MatrixView<float, RowMajor, Target>(reinterpret_cast<float*>(place << 40U), height,
+                                                   width);  // NOLINT(performance-no-int-to-ptr)
+    };
+    return detail::explain_on<detail::Choices<SplitFloat, Choices...>>(Described{executor(), device}, view(1, m, k),
+                                                                       view(2, k, n), view(3, m, n),
+                                                                       {.scratch = scratch}, detail::NoEpilogue{});
+}
+
+bool is_plain_because(const Plan& plan, const char* reason) {
+    return plan.engine == Engine::cuda_cores && plan.reasons.front().find(reason) != std::string::npos;
+}
+
+template <class LayoutA, class LayoutB, class LayoutC, class... Choices>
+void check_shapes(unsigned seed) {
+    const auto check = [](const Case& test) {
+        check_exact<float, LayoutA, LayoutB, LayoutC>(test, Run<SplitFloat, Choices...>{});
+    };
+    check({.m = 133, .n = 70, .k = 45, .a = {1, 3}, .b = {2, 1}, .c = {1, 2}, .alpha = 2, .beta = -1});
+    check({.m = 5, .n = 9, .k = 600, .a = {0, 0, 3}, .b = {0, 0, repeated}, .entries = 3});
+    check({.m = 8, .n = 8, .k = 0, .beta = 2});
+    std::mt19937 generator(seed);
+    for (int i = 0; i < random_cases(40, 2); ++i) check(random_case(generator, on_gpu ? 400 : 100));
+}
+
+}  // namespace
+
+ENGINE_CASE(WarpgroupMma, "SplitFloat keeps ordinary data in halves on WarpgroupMma") {
+    check_ordinary_data<WarpgroupMma>();
+}
+ENGINE_CASE(WarpMma, "SplitFloat keeps ordinary data in halves on WarpMma") { check_ordinary_data<WarpMma>(); }
+
+ENGINE_CASE(WarpgroupMma, "SplitFloat takes any shape, layout and stride on WarpgroupMma") {
+    check_shapes<RowMajor, RowMajor, RowMajor, WarpgroupMma>(1);
+    check_shapes<ColMajor, ColMajor, RowMajor, WarpgroupMma>(2);
+    check_shapes<ColMajor, ColMajor, ColMajor, Tile<32, 256, 16, Stages<1>, Cluster<1, 2>, SplitK<2>>>(3);
+}
+
+ENGINE_CASE(WarpMma, "SplitFloat takes any shape, layout and stride on WarpMma") {
+    check_shapes<RowMajor, RowMajor, RowMajor, WarpMma>(4);
+    check_shapes<RowMajor, RowMajor, ColMajor, Tile<32, 48, 16>>(5);
+}
+
+ENGINE_CASE(WarpMma, "SplitFloat falls back on values that halves cannot hold") {
+    const auto falls_back = [](const Values& a, const Values& b) { return outcome_of<WarpMma>(a, b).fell_back; };
+    CHECK(falls_back(with(uniform(1), rows - 1, depth - 1, INFINITY), uniform(2)));
+    CHECK(falls_back(uniform(1), with(uniform(2), depth - 1, cols - 1, NAN)));
+    CHECK(falls_back(with(uniform(1), 0, 0, -FLT_MAX), uniform(2)));
+    // No product overflows, but their sum does.
+    CHECK(falls_back(times(uniform(1, 0), 1e19), times(uniform(2, 0), 1e19)));
+    // A row of subnormals, and results that are nearly so.
+    CHECK(
+        falls_back([](Index i, Index k) { return uniform(1)(i, k) * (i == 33 ? 1e-40 : 1); }, times(uniform(2), 1e20)));
+    CHECK(falls_back(times(uniform(1), 1e-18), times(uniform(2), 1e-18)));
+    // An infinity makes NaN even of zeros.
+    CHECK(falls_back(times(uniform(1), 0), with(uniform(2), 9, 9, INFINITY)));
+}
+
+ENGINE_CASE(WarpMma, "SplitFloat keeps its bound where only a row's small values meet non-zeros") {
+    for (const Index k : {Index{2}, depth}) {
+        for (const double small : {1e-30, 0x1p55, 0x1p60, 0x1p66, 0x1p72, 0x1p80}) {
+            const Values wide = [=](Index x, Index at) { return at == 0 ? 1e30 : small * uniform(1, 0.5)(x, at); };
+            const Values blind = [](Index x, Index at) { return at == 0 ? 0 : uniform(2, 0.5)(x, at); };
+            const auto turned = [](const Values& values) { return [=](Index i, Index j) { return values(j, i); }; };
+            INFO("K is ", k, ", and the small values about ", small);
+            CHECK(outcome_of<WarpMma>(wide, turned(blind), k).worst <= static_cast<double>(k + 16));
+            if (k == 2) CHECK(outcome_of<WarpMma>(blind, turned(wide), k).worst <= static_cast<double>(k + 16));
+        }
+    }
+}
+
+ENGINE_CASE(WarpMma, "SplitFloat calls an epilogue once an element, whichever product runs") {
+    for (const double first : {1.0, 0x1p127}) {
+        TargetMatrix<int> calls(rows, cols);
+        auto c = filled<float>(rows, cols, 5);
+        const auto a = generated<float>(rows, 64, [=](Index, Index k) { return k == 0 ? first : 1; });
+        const auto b = generated<float>(64, cols, [](Index k, Index) { return k == 0 ? 0 : 1; });
+        Run<SplitFloat, Tile<32, 32, 16, SplitK<2>>>{}(a, b, c, {.alpha = 2, .beta = 3},
+                                                       CountCalls{calls.data(), cols});
+        CHECK(all_equal(calls, 1));
+        CHECK(all_equal(c, -(2 * 63 + 15)));
+    }
+}
+
+ENGINE_CASE(WarpMma, "SplitFloat stays within the scratch memory that it is lent, whatever that held") {
+    const auto a = generated<float>(rows, depth, uniform(1));
+    const auto b = generated<float>(depth, cols, uniform(2));
+    auto first = filled<float>(rows, cols, 5);
+    auto second = first;
+    const auto bytes = plan_of<WarpMma>(rows, cols, depth, target_device()).scratch_bytes;
+    auto memory = filled<std::int8_t>(1, static_cast<Index>(bytes) + 16, -1);
+    CHECK_THROWS_WITH_AS((Run<SplitFloat, WarpMma>{}(a, b, first, {.scratch = {memory.data(), 1000}})),
+                         doctest::Contains("only 1000 can be had"), Error);
+    CHECK(all_equal(first, 5));
+    Run<SplitFloat, WarpMma>{}(a, b, first, {.scratch = {memory.data(), bytes}});
+    Run<SplitFloat, WarpMma>{}(a, b, second);
+    CHECK(same_bits(first, second));
+    CHECK(all_equal(memory.block(0, static_cast<Index>(bytes), 1, 16), -1));
+}
+
+ENGINE_CASE(WarpgroupMma, "SplitFloat uses halves only where they pay, and says so") {
+    const detail::DeviceInfo hopper = target_device();
+    const Plan large = plan_of<>(4096, 4096, 4096, hopper);
+    CHECK(large.engine == Engine::warpgroup_mma);
+    CHECK(large.scratch_bytes <= (2 * 64 + 1) << 20);
+    CHECK(plan_of<>(4096, 4096, 4096, {80, 108, 163 * 1024}).engine == Engine::warp_mma);
+    CHECK(is_plain_because(plan_of<>(4096, 4096, 4096, {89, 128, 99 * 1024}), "too slow"));
+    CHECK(is_plain_because(plan_of<>(128, 128, 128, hopper), "too small or too thin"));
+    CHECK(is_plain_because(plan_of<>(14336, 8, 8192, hopper), "too small or too thin"));
+    TargetMatrix<char> little(1, 64);
+    CHECK(is_plain_because(plan_of<>(4096, 4096, 4096, hopper, {little.data(), 64}), "only 64 can be had"));
+}
+
+KERNEL_CASE("SplitFloat gives the plain product where it does not pay, or has no memory") {
+    const Index side = on_gpu ? 1024 : 33;
+    const auto a =
+        generated<float>(side, side, [](Index i, Index j) { return std::sin(static_cast<double>(i * 7 + j)); });
+    TargetMatrix<float> plain(side, side);
+    TargetMatrix<float> c(side, side);
+    detail::multiply_on<detail::Choices<>>(FullGpu{executor()}, a.view(), a.view(), plain.view(), {},
+                                           detail::NoEpilogue{});
+    detail::multiply_on<detail::Choices<SplitFloat>>(FullGpu{executor()}, a.view(), a.view(), c.view(), {},
+                                                     detail::NoEpilogue{});
+    CHECK(same_bits(c, plain));
+}
+
+static_assert(tile_info<Tile<128, 128, 32>, float, SplitFloat>.engine == Engine::warpgroup_mma);
+static_assert(tile_info<Tile<128, 128, 32>, float, SplitFloat>.tile.k == 32);
+static_assert(!tile_info<Tile<128, 256, 32>, float, SplitFloat, WarpgroupMma>.is_legal);
+static_assert(!tile_info<Tile<128, 128, 8>, float, SplitFloat>.is_legal);
+static_assert(tile_info<Tile<128, 128, 8>, double, SplitFloat>.is_legal);
