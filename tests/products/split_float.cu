@@ -84,6 +84,11 @@ void check_ordinary_data() {
     check_halves<Engine>(uniform(1), uniform(2));
     check_halves<Engine>(uniform(3, 0), uniform(4, 0), on_gpu ? 5000 : 700);
     check_halves<Engine>(normal(5), normal(6), 7);
+    // Sizes that differ by a factor of 2^16.
+    const auto spread = [](unsigned seed) {
+        return [=](Index i, Index j) { return normal(seed)(i, j) * std::exp2(8 * uniform(seed + 1)(i, j)); };
+    };
+    check_halves<Engine>(with(spread(11), 0, 9, 1e-15), spread(13));
     // Each row and column has its own unit, and some are all zeros.
     const auto scale = [](Index x) { return x % 7 == 3 ? 0 : std::ldexp(1.0, static_cast<int>(x * 13 % 80) - 40); };
     check_halves<Engine>([&](Index i, Index k) { return scale(i) * normal(7)(i, k); },

@@ -43,7 +43,7 @@ TILEMAT_INLINE unsigned trade_with_neighbour(unsigned word, [[maybe_unused]] Sit
 #endif
 }
 
-/// On the GPU it needs sm_80.
+/// On the GPU, this and `sum_in_warp` need sm_80.
 TILEMAT_INLINE unsigned largest_in_warp(unsigned word, [[maybe_unused]] Site site = Site()) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     word = __reduce_max_sync(~0U, word);
@@ -51,6 +51,16 @@ TILEMAT_INLINE unsigned largest_in_warp(unsigned word, [[maybe_unused]] Site sit
     for (const unsigned other : gather_from_warp(word, site)) word = larger(word, other);
 #endif
     return word;
+}
+
+TILEMAT_INLINE unsigned sum_in_warp([[maybe_unused]] unsigned word, [[maybe_unused]] Site site = Site()) {
+    unsigned sum = 0;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    sum = __reduce_add_sync(~0U, word);
+#elif !defined(__CUDA_ARCH__)
+    for (const unsigned other : gather_from_warp(word, site)) sum += other;
+#endif
+    return sum;
 }
 
 /// The warp's number in its block, in a way that tells the compiler that all lanes agree.

@@ -56,17 +56,18 @@ private:
 /// What the GPU finds out about A and B. Each member starts at 0, and is only ever raised.
 ///
 /// Sizes here are in units, and u is 2^-24. The split, the lost product of low halves and the sums leave at least
-/// K/8 · u · abs(A)·abs(B) of the error bound unused. What is left to fear is underflow, which costs a value up to
-/// 2^-35. That fits in either of two cases:
+/// K/8 · u · abs(A)·abs(B) of the error bound unused. That has to cover underflow, which costs a value under 2^-14 up
+/// to 2^-35.
 ///
-/// - No value is faint: each is 0 or at least 2^-7 / K. Then it loses at most K/16 · u of itself.
-/// - Each row and column have a k where neither is weak, that is, under 16. All underflow together then costs
-///   2·K · 2^-35 · 2^15, and abs(A)·abs(B) is at least 2^8. There is such a k if the row and the column together have
-///   fewer weak values among the first few than there are places.
+/// - Half of it goes to the values from 2^-6 / K up, which lose at most K/32 · u of themselves.
+/// - Smaller ones, but for 0, are faint. Each costs up to 2^-35 · 2^15, which the other half covers if abs(A)·abs(B) is
+/// large
+///   enough. It is at least the number of k where neither the row nor the column is weak, that is, under 1. Counting
+///   the weak ones in the first few places gives a least such number.
 struct alignas(vector_bytes) Findings {
-    static constexpr float weak = 16;
+    static constexpr float weak = 1;
     static constexpr int places = 128;
-    static TILEMAT_INLINE constexpr float faint(Index k) { return 0x1p-7F / static_cast<float>(k); }
+    static constexpr float faint(Index k) { return smaller(0x1p-6F / static_cast<float>(k), 0x1p-14F); }
 
     /// Over the rows of A, or the columns of B, that are not all zeros.
     struct OfInput {
@@ -74,7 +75,7 @@ struct alignas(vector_bytes) Findings {
         /// The complement of the least of their largest values.
         unsigned least_complement;
         unsigned most_weak;
-        unsigned has_faint;
+        unsigned most_faint;
 
         [[nodiscard]] TILEMAT_INLINE int top() const { return exponent_of(largest); }
         [[nodiscard]] TILEMAT_INLINE int bottom() const { return exponent_of(~least_complement); }
@@ -82,15 +83,16 @@ struct alignas(vector_bytes) Findings {
     OfInput a;
     OfInput b;
 
-    /// `k_log` is the logarithm of K, rounded up.
-    [[nodiscard]] TILEMAT_INLINE bool allow_halves(int k_log, unsigned places_seen) const {
+    /// K lies above 2^(`k_log` - 1), up to 2^`k_log`. The counts of faint values could wrap round from 2^32.
+    [[nodiscard]] TILEMAT_INLINE bool allow_halves(int k_log, int places_seen) const {
         const bool is_finite = larger(a.top(), b.top()) < 255;
         // No sum of floats could have overflowed, and no unit, nor a product of two, is subnormal.
         const bool is_in_range = (a.top() - 126) + (b.top() - 126) + k_log < 127 &&
                                  smaller(a.bottom(), b.bottom()) >= Unit::least_exponent &&
                                  (a.bottom() - 141) + (b.bottom() - 141) >= -126;
-        return is_finite && is_in_range &&
-               ((a.has_faint | b.has_faint) == 0 || a.most_weak + b.most_weak < places_seen);
+        const Index strong = larger(places_seen - static_cast<int>(a.most_weak + b.most_weak), 0);
+        const bool covers_faint = k_log < 32 && (Index{a.most_faint} + b.most_faint) << 9 <= strong << k_log;
+        return is_finite && is_in_range && covers_faint;
     }
 };
 
@@ -98,7 +100,7 @@ struct alignas(vector_bytes) Findings {
 template <class P>
 struct HalvedProblem : Problem<__half, typename P::LayoutA, typename P::LayoutB, typename P::Output,
                                typename P::Operations, typename P::Epilogue> {
-    /// Of each row of A and column of B, as one row.
+    /// Of each row of A and column of B, in their first row.
     Operand<const SizeBits, RowMajor> largest_of_a;
     Operand<const SizeBits, RowMajor> largest_of_b;
 };

@@ -25,15 +25,16 @@ public:
           copy_(depth_, input.first.cols(), input.distinct(batch).product(), along_k, size_of<__half>) {}
 
     [[nodiscard]] Index depth() const { return depth_; }
-    [[nodiscard]] Index bytes_of_largest() const {
-        return round_up<Index>(input_.distinct(batch_).product() * extent_ * size_of<SizeBits>, cache_line_bytes);
+    [[nodiscard]] Index bytes_of_tallies() const {
+        return round_up<Index>(input_.distinct(batch_).product() * tally_count * extent_ * size_of<unsigned>,
+                               cache_line_bytes);
     }
     [[nodiscard]] Index bytes_of_halves() const { return copy_.bytes; }
 
     template <class T>
-    [[nodiscard]] Operand<T, RowMajor> largest_at(std::byte* place) const {
-        return {{Unchecked{}, reinterpret_cast<T*>(place), 1, extent_, extent_},
-                dense_strides(input_, batch_, extent_)};
+    [[nodiscard]] Operand<T, RowMajor> tallies_at(std::byte* place) const {
+        return {{Unchecked{}, reinterpret_cast<T*>(place), tally_count, extent_, extent_},
+                dense_strides(input_, batch_, tally_count * extent_)};
     }
 
     /// Lines end at vectors.
@@ -43,14 +44,15 @@ public:
             dense_strides(input_, batch_, copy_.lines * copy_.pitch)};
     }
 
-    [[nodiscard]] HalvingJob job(Findings::OfInput* findings, std::byte* largest, std::byte* halves) const {
+    [[nodiscard]] HalvingJob job(Findings::OfInput* findings, std::byte* tallies, std::byte* halves) const {
         const MatrixView<__half> lines(Unchecked{}, reinterpret_cast<__half*>(halves), copy_.lines,
                                        along_k ? depth_ : extent_, copy_.pitch);
         return {{lines_of(input_.first), input_.stride},
                 {lines, halves_at(halves).stride},
-                largest_at<SizeBits>(largest),
+                tallies_at<unsigned>(tallies),
                 findings,
                 along_k,
+                alignment_of(input_) == vector_bytes,
                 input_.distinct(batch_)};
     }
 
@@ -108,10 +110,10 @@ public:
 
 private:
     // The scratch memory holds these in order, and then the partial sums. The product of floats needs only the first.
-    enum Part : std::uint8_t { findings, largest_of_a, largest_of_b, halves_of_a, halves_of_b, partial_sums };
+    enum Part : std::uint8_t { findings, tallies_of_a, tallies_of_b, halves_of_a, halves_of_b, partial_sums };
 
     [[nodiscard]] Index offset_of(Part part) const {
-        const Index sizes[] = {cache_line_bytes, a_.bytes_of_largest(), b_.bytes_of_largest(), a_.bytes_of_halves(),
+        const Index sizes[] = {cache_line_bytes, a_.bytes_of_tallies(), b_.bytes_of_tallies(), a_.bytes_of_halves(),
                                b_.bytes_of_halves()};
         Index offset = 0;
         for (int before = 0; before < part; ++before) offset += sizes[before];
@@ -123,7 +125,7 @@ private:
 
     [[nodiscard]] Index scratch_bytes() const {
         return larger(offset_of(partial_sums) + (halves_ ? halves_->schedule().scratch_bytes : 0),
-                      offset_of(largest_of_a) + floats_.schedule().scratch_bytes);
+                      offset_of(tallies_of_a) + floats_.schedule().scratch_bytes);
     }
 
     [[nodiscard]] Halved halved(std::byte* scratch) const {
@@ -136,8 +138,8 @@ private:
                  problem_.epilogue,
                  {},
                  problem_.numbering},
-                a_.template largest_at<const SizeBits>(place_of(largest_of_a, scratch)),
-                b_.template largest_at<const SizeBits>(place_of(largest_of_b, scratch))};
+                a_.template tallies_at<const SizeBits>(place_of(tallies_of_a, scratch)),
+                b_.template tallies_at<const SizeBits>(place_of(tallies_of_b, scratch))};
     }
 
     /// Returns why halves are not used, if they are not.
@@ -145,7 +147,7 @@ private:
         if (work_.k == 0 || work_.m * work_.n * work_.entries == 0) return "there is nothing to multiply";
         if constexpr (!is_insisted_on) {
             if (!executor_.device().has_fast_half_mma()) return "this GPU's tensor cores are too slow to gain by it";
-            if (!executor_.template is_built<HalveKernel<>>()) return "this build has no tensor cores";
+            if (!executor_.template is_built<HalvingKernel<Halve>>()) return "this build has no tensor cores";
             if (floats_.schedule().microseconds < CostModel::of_halving(work_.input_bytes())) return too_small;
         }
         Workload work = workload_of(halved(nullptr), {}, IsMirrored);
@@ -163,19 +165,19 @@ private:
 
     void launch(std::byte* scratch) const {
         auto* found = reinterpret_cast<Findings*>(scratch);
-        const HalvingJob a = a_.job(&found->a, place_of(largest_of_a, scratch), place_of(halves_of_a, scratch));
-        const HalvingJob b = b_.job(&found->b, place_of(largest_of_b, scratch), place_of(halves_of_b, scratch));
+        const HalvingJob a = a_.job(&found->a, place_of(tallies_of_a, scratch), place_of(halves_of_a, scratch));
+        const HalvingJob b = b_.job(&found->b, place_of(tallies_of_b, scratch), place_of(halves_of_b, scratch));
         const DeviceInfo device = executor_.device();
         const Index words = offset_of(halves_of_a) / size_of<unsigned>;
         launch_blocks<ClearKernel<>>(executor_, device,
                                      {{Unchecked{}, reinterpret_cast<unsigned*>(scratch), 1, words, words}});
-        launch_blocks<LargestKernel<>>(executor_, device, {{a, b}});
-        launch_blocks<HalveKernel<>>(executor_, device, {{a, b}});
+        launch_blocks<HalvingKernel<FindLargest>>(executor_, device, {{a, b}});
+        launch_blocks<HalvingKernel<Halve>>(executor_, device, {{a, b}});
         // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
         halves_->launch(GatedExecutor<Executor>{executor_, {found, true, work_.k}}, halved(scratch),
                         place_of(partial_sums, scratch));
         floats_.launch(GatedExecutor<Executor>{executor_, {found, false, work_.k}}, problem_,
-                       place_of(largest_of_a, scratch));
+                       place_of(tallies_of_a, scratch));
     }
 
     static constexpr const char* too_small = "the product is too small or too thin to gain by it";

@@ -53,8 +53,8 @@ constexpr auto warpgroup_mma_tunings(const InputKind& input) {
 }
 
 /// For SplitFloat. K counts halves, and so do the speeds, which leave out one product of the three.
-inline constexpr std::array halved_warpgroup_tunings{tuning<Tile<128, 128, 64, Cluster<2, 1>>>(Loads::wide, 440),
-                                                     tuning<Tile<128, 64, 64>>(Loads::wide, 320)};
-inline constexpr std::array halved_warp_tunings{tuning<Tile<128, 64, 64, Stages<3>>>(Loads::wide, 230)};
+inline constexpr std::array halved_warpgroup_tunings{tuning<Tile<128, 128, 64, Cluster<2, 1>>>(Loads::wide, 470),
+                                                     tuning<Tile<128, 64, 64>>(Loads::wide, 385)};
+inline constexpr std::array halved_warp_tunings{tuning<Tile<64, 64, 64, Stages<3>>>(Loads::wide, 235)};
 
 }  // namespace tilemat::detail

@@ -13,14 +13,14 @@ struct Gate {
     const Findings* findings = nullptr;
     bool is_for_halves = false;
     int k_log = 0;
-    unsigned places_seen = 0;
+    int places_seen = 0;
 
     Gate() = default;
     Gate(const Findings* found, bool for_halves, Index k)
         : findings(found),
           is_for_halves(for_halves),
           k_log(log_of(k)),
-          places_seen(static_cast<unsigned>(smaller<Index>(k, Findings::places))) {}
+          places_seen(static_cast<int>(smaller<Index>(k, Findings::places))) {}
 
     [[nodiscard]] TILEMAT_INLINE bool is_open() const {
         if (findings == nullptr) return true;
