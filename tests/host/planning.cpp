@@ -155,6 +155,13 @@ TEST_CASE("Hopper gets WarpgroupMma, from aligned copies if need be") {
                    "Tile<128, 64, 32, Stages<8>, Cluster<2, 1>>"));
 }
 
+TEST_CASE("blocks share their loads where the copy engine would hold them up, unless a Tile says otherwise") {
+    // The lines of both inputs straddle cache lines.
+    const auto blocks_together = [](const Plan& plan) { return plan.tile.cluster_m * plan.tile.cluster_n; };
+    CHECK(blocks_together(plan_of<Bf16, RowMajor>(296, 1752, 1848)) > 1);
+    CHECK(blocks_together(plan_of<Bf16, RowMajor, Tile<128, 64, 64>>(296, 1752, 1848)) == 1);
+}
+
 TEST_CASE("inputs are not copied for a kernel that gains nothing by it") {
     for (const Plan& plan :
          {plan_of<std::int8_t, RowMajor>(1, 1, (1 << 24) + 1), plan_of<Bf16, ColMajor>(2, 2, 4'518'601)}) {

@@ -1,6 +1,9 @@
 // SplitFloat: its error bound, its fallback, and the promises of `multiply`.
 #include <cfloat>
 
+#ifdef __CUDACC__
+#include "../../bench/stopwatch.hpp"
+#endif
 #include "../support/epilogues.hpp"
 #include "../support/exact.hpp"
 
@@ -218,6 +221,37 @@ ENGINE_CASE(WarpgroupMma, "SplitFloat uses halves only where they pay, and says 
     TargetMatrix<char> little(1, 64);
     CHECK(is_plain_because(plan_of<>(4096, 4096, 4096, hopper, {little.data(), 64}), "only 64 can be had"));
 }
+
+ENGINE_CASE(WarpMma, "SplitFloat keeps the units of a nested batch apart") {
+    // Entry (outer, inner) has its own rows of A and C, and its own size. B repeats along inner.
+    const auto a =
+        generated<float>(6 * 8, 20, [](Index i, Index) { return std::ldexp(1.0, static_cast<int>(i / 8 * 9)); });
+    const auto b = generated<float>(2 * 20, 8, [](Index k, Index) { return k < 20 ? 1 : -0x1p-30; });
+    TargetMatrix<float> c(6 * 8, 8);
+    Run<SplitFloat, WarpMma>{}(batched(batched(a.block(0, 0, 8, 20), 3, 160), 2, 480),
+                               batched(batched(b.block(0, 0, 20, 8), 3, 0), 2, 160),
+                               batched(batched(c.block(0, 0, 8, 8), 3, 64), 2, 192));
+    CHECK(count_wrong(c, [](Index i, Index) {
+              return std::ldexp(i < 24 ? 20 : -20 * 0x1p-30, static_cast<int>(i / 8 * 9));
+          }) == 0);
+}
+
+#ifdef __CUDACC__
+ENGINE_CASE(WarpMma, "a graph with SplitFloat decides anew at each launch whether to fall back") {
+    constexpr Index side = 1024;
+    auto a = filled<float>(side, side, 1);
+    const auto b = filled<float>(side, side, 0.5);
+    TargetMatrix<float> c(side, side);
+    bench::Stopwatch watch;
+    watch.capture([&] { multiply<SplitFloat>(a, b, c, {.stream = watch.stream()}); });
+    for (const double value : {3.0, double{INFINITY}, 0x1p-120, 5.0}) {
+        copy(filled<float>(side, side, value), a);
+        detail::check_cuda(cudaDeviceSynchronize(), "filling A");
+        static_cast<void>(watch.seconds_for([&] { watch.replay(); }));
+        CHECK(all_equal(c, value * side / 2));
+    }
+}
+#endif
 
 KERNEL_CASE("SplitFloat gives the plain product where it does not pay, or has no memory") {
     const Index side = on_gpu ? 1024 : 33;

@@ -24,7 +24,7 @@ public:
 
     /// Of the launches round a product of halves, for inputs of so many bytes: they are read twice, and written once.
     [[nodiscard]] static constexpr double of_halving(Index bytes) {
-        return 4 * least + 3.5 * real(bytes) / memory_rate;
+        return 5 * least + 3.5 * real(bytes) / memory_rate;
     }
 
     [[nodiscard]] double of(const Candidate& candidate, const Launch& launch) const {
@@ -79,7 +79,7 @@ private:
     static const Rates& rates_of(const KernelInfo& kernel) {
         // clang-format off
         //                                start block  wave  step   load     store   partial drain   loosely singly few  peak  memory
-        static constexpr Rates cores     {2.39, 0.013, 1.04, 0.068, 0.00341, 0.0323, 0.0231, 0.1240, 4.3,    1.35, 2.04, 1.00, 1.14};
+        static constexpr Rates cores     {2.39, 0.030, 1.04, 0.068, 0.00341, 0.0323, 0.0231, 0.1240, 4.3,    1.35, 2.04, 1.00, 1.14};
         static constexpr Rates warps     {3.00, 0.150, 0.79, 0.250, 0.00100, 0.0380, 0.0200, 0.0940, 1.0,    1.80, 0.30, 1.12, 1.10};
         static constexpr Rates loose     {2.54, 0.189, 2.79, 1.170, 0.00210, 0.0610, 0.0209, 0.0795, 4.3,    2.78, 0.30, 0.89, 2.05};
         static constexpr Rates warpgroups{1.89, 0.055, 0.00, 0.020, 0.00309, 0.0111, 0.0114, 0.0022, 1.0,    2.39, 0.00, 1.68, 1.25};
