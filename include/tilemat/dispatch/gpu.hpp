@@ -11,6 +11,7 @@
 #include "tilemat/dispatch/scratch.hpp"
 #include "tilemat/dispatch/tensor_map.hpp"
 #include "tilemat/kernels/design.hpp"
+#include "tilemat/kernels/gated.hpp"
 
 namespace tilemat::detail {
 
@@ -45,6 +46,10 @@ constexpr int built_for = __CUDA_ARCH__ / 10;
 #else
 constexpr int built_for = 0;
 #endif
+
+/// Behind a gate, a kernel that only just fits its ration on sm_75 would spill.
+template <class Kernel>
+constexpr int resident_blocks_of<Gated<Kernel>> = smaller(resident_blocks_of<Kernel>, built_for == 75 ? 2 : INT32_MAX);
 
 /// The most that a kernel's `capability` may be in this pass of the compiler.
 constexpr int built_up_to = TILEMAT_HAS_HOPPER ? built_for : smaller(built_for, arch::hopper_capability - 1);
