@@ -60,10 +60,9 @@ private:
 /// to 2^-35.
 ///
 /// - Half of it goes to the values from 2^-6 / K up, which lose at most K/32 · u of themselves.
-/// - Smaller ones, but for 0, are faint. Each costs up to 2^-35 · 2^15, which the other half covers if abs(A)·abs(B) is
-/// large
-///   enough. It is at least the number of k where neither the row nor the column is weak, that is, under 1. Counting
-///   the weak ones in the first few places gives a least such number.
+/// - Smaller ones, but for 0, are faint. Each costs up to 2^-35 · 2^15, which the other half covers if abs(A)·abs(B)
+///   is large enough. It is at least the number of k where neither the row nor the column is weak, that is, under 1.
+///   Counting the weak ones in the first few places gives a least such number.
 struct alignas(vector_bytes) Findings {
     static constexpr float weak = 1;
     static constexpr int places = 128;
