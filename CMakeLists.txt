@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(tilemat VERSION 0.0.0 DESCRIPTION "Tiled matrix products for CUDA" LANGUAGES CXX)
+
+file(STRINGS include/tilemat/version.hpp tilemat_version REGEX "^#define TILEMAT_VERSION_")
+list(TRANSFORM tilemat_version REPLACE "[^0-9]" "")
+list(JOIN tilemat_version . tilemat_version)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/tilemat/version.hpp)
+project(tilemat VERSION ${tilemat_version} DESCRIPTION "Tiled matrix products for CUDA" LANGUAGES CXX)
 
 include(GNUInstallDirs)
 include(cmake/tilemat-requirements.cmake)

@@ -10,3 +10,10 @@ install(FILES cmake/tilemat-config.cmake cmake/tilemat-requirements.cmake
               ${PROJECT_BINARY_DIR}/tilemat-config-version.cmake
         DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)
+
+# The target `package` makes tilemat-<version>.tar.gz of what is installed, which is the same on every platform.
+if(PROJECT_IS_TOP_LEVEL)
+    set(CPACK_GENERATOR TGZ)
+    set(CPACK_PACKAGE_FILE_NAME tilemat-${PROJECT_VERSION})
+    include(CPack)
+endif()

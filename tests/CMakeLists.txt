@@ -76,6 +76,7 @@ foreach(name IN LISTS products)
 endforeach()
 
 add_subdirectory(builds)
+add_subdirectory(docs)
 add_subdirectory(sample)
 
 find_program(python python3 NO_CACHE)
@@ -128,9 +129,11 @@ function(package via languages)
     add_test(NAME package.${name}
              COMMAND ${CMAKE_COMMAND} -DVIA=${via} -DLANGUAGES=${languages} -DSOURCE=${PROJECT_SOURCE_DIR}
                      -DWORK=${CMAKE_CURRENT_BINARY_DIR}/package/${name} -DNVCC=${CMAKE_CUDA_COMPILER}
-                     -DTOOLKIT=${CUDAToolkit_BIN_DIR}/.. -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
+                     -DTOOLKIT=${CUDAToolkit_BIN_DIR}/.. -DVERSION=${PROJECT_VERSION}
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/package/check.cmake)
 endfunction()
 package(find_package CXX+CUDA)
 package(find_package CXX)
+package(archive CXX+CUDA)
 package(add_subdirectory CUDA)
 package(FetchContent CXX+CUDA)

@@ -4,6 +4,8 @@ project(user LANGUAGES ${LANGUAGES})
 
 if(VIA STREQUAL "find_package")
     find_package(tilemat REQUIRED)
+elseif(VIA STREQUAL "archive")
+    find_package(tilemat ${VERSION} EXACT REQUIRED)
 elseif(VIA STREQUAL "add_subdirectory")
     add_subdirectory(${FROM} tilemat)
 else()

@@ -10,6 +10,11 @@ if(VIA STREQUAL "find_package")
     run(${CMAKE_COMMAND} -S ${SOURCE} -B library -DBUILD_TESTING=OFF -DCUDAToolkit_ROOT=${TOOLKIT})
     run(${CMAKE_COMMAND} --install library --prefix ${WORK}/first)
     file(RENAME ${WORK}/first ${WORK}/moved)
+elseif(VIA STREQUAL "archive")
+    run(${CMAKE_COMMAND} -S ${SOURCE} -B library -DBUILD_TESTING=OFF -DCUDAToolkit_ROOT=${TOOLKIT})
+    run(${CMAKE_COMMAND} --build library --target package)
+    file(ARCHIVE_EXTRACT INPUT ${WORK}/library/tilemat-${VERSION}.tar.gz DESTINATION ${WORK})
+    file(RENAME ${WORK}/tilemat-${VERSION} ${WORK}/moved)
 elseif(VIA STREQUAL "FetchContent")
     file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/cmake ${SOURCE}/include DESTINATION ${WORK}/repository)
     run(git -C repository init --quiet --initial-branch=main)
@@ -21,10 +26,10 @@ endif()
 string(REPLACE "+" "\\;" languages ${LANGUAGES})
 execute_process(
     COMMAND ${CMAKE_COMMAND} -S ${CMAKE_CURRENT_LIST_DIR} -B ${WORK}/user --no-warn-unused-cli -DVIA=${VIA} -DFROM=${from} -DLANGUAGES=${languages}
-            -DCMAKE_PREFIX_PATH=${WORK}/moved -DCMAKE_CUDA_COMPILER=${NVCC} -DCUDAToolkit_ROOT=${TOOLKIT}
+            -DVERSION=${VERSION} -DCMAKE_PREFIX_PATH=${WORK}/moved -DCMAKE_CUDA_COMPILER=${NVCC} -DCUDAToolkit_ROOT=${TOOLKIT}
     COMMAND_ERROR_IS_FATAL ANY)
 run(${CMAKE_COMMAND} --build user)
-run(user/user)
+run(user/user ${VERSION})
 
 file(GLOB_RECURSE objects ${WORK}/user/*.o)
 list(FILTER objects EXCLUDE REGEX "CompilerId|user.cpp.o$")

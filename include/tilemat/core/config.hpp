@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "tilemat/version.hpp"
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #ifdef __CUDACC__
 /// Marks a function that runs on the GPU and on the CPU. Plain C++ compilers see nothing.
