@@ -101,6 +101,23 @@ void check_ordinary_data() {
     check_halves<Engine>(with(rectified, 3, 200, 1e-20), with(normal(10), 5, 7, 1e-42));
 }
 
+/// Tensor cores truncate each term to the last place of the largest. Here all but one lie just under such a place.
+template <class Engine>
+void check_truncation() {
+    const auto terms = [](unsigned seed) {
+        return [=](Index x, Index at) {
+            const double wobble = 0x1p-10 * uniform(seed, 0)(x, at);
+            return at == 0 ? 1 + wobble : std::ldexp(1 - wobble, -11 - static_cast<int>(x % 3));
+        };
+    };
+    for (const Index k : {8, 16, 17, 32, 64}) {
+        const Outcome outcome = outcome_of<Engine>(terms(1), [&](Index at, Index x) { return terms(2)(x, at); }, k);
+        INFO("K is ", k);
+        CHECK_FALSE(outcome.fell_back);
+        CHECK(outcome.worst <= static_cast<double>(k + 16));
+    }
+}
+
 template <class... Choices>
 Plan plan_of(Index m, Index n, Index k, const detail::DeviceInfo& device, const Scratch& scratch = {}) {
     struct Described : Executor {
@@ -140,6 +157,9 @@ ENGINE_CASE(WarpgroupMma, "SplitFloat keeps ordinary data in halves on Warpgroup
     check_ordinary_data<WarpgroupMma>();
 }
 ENGINE_CASE(WarpMma, "SplitFloat keeps ordinary data in halves on WarpMma") { check_ordinary_data<WarpMma>(); }
+
+ENGINE_CASE(WarpgroupMma, "SplitFloat keeps its bound as WarpgroupMma truncates") { check_truncation<WarpgroupMma>(); }
+ENGINE_CASE(WarpMma, "SplitFloat keeps its bound as WarpMma truncates") { check_truncation<WarpMma>(); }
 
 ENGINE_CASE(WarpgroupMma, "SplitFloat takes any shape, layout and stride on WarpgroupMma") {
     check_shapes<RowMajor, RowMajor, RowMajor, WarpgroupMma>(1);
@@ -220,6 +240,14 @@ ENGINE_CASE(WarpgroupMma, "SplitFloat uses halves only where they pay, and says 
     CHECK(is_plain_because(plan_of<>(14336, 8, 8192, hopper), "too small or too thin"));
     TargetMatrix<char> little(1, 64);
     CHECK(is_plain_because(plan_of<>(4096, 4096, 4096, hopper, {little.data(), 64}), "only 64 can be had"));
+    CHECK(is_plain_because(plan_of<>(1 << 20, 1024, 1000, hopper), "no call takes over A and B plus 64 MiB"));
+}
+
+ENGINE_CASE(WarpMma, "SplitFloat's fallback leaves room for the findings") {
+    constexpr std::size_t matrix_bytes = sizeof(float) * 768 * 768;
+    TargetMatrix<char> memory(1, 16);  // never touched
+    for (std::size_t bytes = 3 * matrix_bytes; bytes <= 8 * matrix_bytes; bytes += matrix_bytes)
+        CHECK(plan_of<WarpMma>(768, 768, 768, target_device(), {memory.data(), bytes}).scratch_bytes <= bytes);
 }
 
 ENGINE_CASE(WarpMma, "SplitFloat keeps the units of a nested batch apart") {
@@ -269,5 +297,6 @@ KERNEL_CASE("SplitFloat gives the plain product where it does not pay, or has no
 static_assert(tile_info<Tile<128, 128, 32>, float, SplitFloat>.engine == Engine::warpgroup_mma);
 static_assert(tile_info<Tile<128, 128, 32>, float, SplitFloat>.tile.k == 32);
 static_assert(!tile_info<Tile<128, 256, 32>, float, SplitFloat, WarpgroupMma>.is_legal);
+static_assert(std::string_view(tile_info<Tile<64, 64, 144>, float, SplitFloat, WarpgroupMma>.reason).ends_with("128"));
 static_assert(!tile_info<Tile<128, 128, 8>, float, SplitFloat>.is_legal);
 static_assert(tile_info<Tile<128, 128, 8>, double, SplitFloat>.is_legal);

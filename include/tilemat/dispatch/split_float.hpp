@@ -125,7 +125,13 @@ private:
 
     [[nodiscard]] Index scratch_bytes() const {
         return larger(offset_of(partial_sums) + (halves_ ? halves_->schedule().scratch_bytes : 0),
-                      offset_of(tallies_of_a) + floats_.schedule().scratch_bytes);
+                      offset_of(tallies_of_a) + (fallback_ ? fallback_->schedule().scratch_bytes : 0));
+    }
+
+    /// `work` with only the scratch memory from `part` on.
+    [[nodiscard]] Workload from(Part part, Workload work) const {
+        work.scratch_limit = larger<Index>(work_.scratch_limit - offset_of(part), 0);
+        return work;
     }
 
     [[nodiscard]] Halved halved(std::byte* scratch) const {
@@ -150,12 +156,13 @@ private:
             if (!executor_.template is_built<HalvingKernel<Halve>>()) return "this build has no tensor cores";
             if (floats_.schedule().microseconds < CostModel::of_halving(work_.input_bytes())) return too_small;
         }
-        Workload work = workload_of(halved(nullptr), {}, IsMirrored);
-        work.scratch_limit = larger<Index>(work_.scratch_limit - offset_of(partial_sums), 0);
-        halves_.emplace(GatedExecutor<Executor>{executor_}, work);
+        const GatedExecutor<Executor> gated{executor_};
+        halves_.emplace(gated, from(partial_sums, workload_of(halved(nullptr), {}, IsMirrored)));
+        fallback_.emplace(gated, from(tallies_of_a, work_));
         if (scratch_bytes() > work_.scratch_limit) {
             std::string want = join("needs ", scratch_bytes(), " bytes of scratch memory, but only ",
                                     work_.scratch_limit, " can be had");
+            if (work_.scratch_limit == work_.most_scratch()) want += ", as no call takes over A and B plus 64 MiB";
             if (is_insisted_on) fail("SplitFloat ", want);
             return "it " + want;
         }
@@ -173,11 +180,12 @@ private:
                                      {{Unchecked{}, reinterpret_cast<unsigned*>(scratch), 1, words, words}});
         launch_blocks<HalvingKernel<FindLargest>>(executor_, device, {{a, b}});
         launch_blocks<HalvingKernel<Halve>>(executor_, device, {{a, b}});
-        // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+        // NOLINTBEGIN(bugprone-unchecked-optional-access)
         halves_->launch(GatedExecutor<Executor>{executor_, {found, true, work_.k}}, halved(scratch),
                         place_of(partial_sums, scratch));
-        floats_.launch(GatedExecutor<Executor>{executor_, {found, false, work_.k}}, problem_,
-                       place_of(tallies_of_a, scratch));
+        fallback_->launch(GatedExecutor<Executor>{executor_, {found, false, work_.k}}, problem_,
+                          place_of(tallies_of_a, scratch));
+        // NOLINTEND(bugprone-unchecked-optional-access)
     }
 
     static constexpr const char* too_small = "the product is too small or too thin to gain by it";
@@ -192,6 +200,8 @@ private:
     HalvedInput<typename Problem::LayoutB> b_;
     OfFloats floats_;
     std::optional<OfHalves> halves_;
+    /// Unlike `floats_`, it leaves room for the findings.
+    std::optional<OfFloats> fallback_;
     std::string why_not_;
 };
 

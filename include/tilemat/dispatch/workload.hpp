@@ -52,6 +52,7 @@ struct Workload {
     [[nodiscard]] constexpr TinyDesign as_tiny() const { return {input, m, n, k, output_size}; }
     [[nodiscard]] constexpr Region whole() const { return {{0, m}, {0, n}}; }
     [[nodiscard]] constexpr Index input_bytes() const { return (m * a.entries + n * b.entries) * k * input.size; }
+    [[nodiscard]] constexpr Index most_scratch() const { return input_bytes() + (Index{64} << 20); }
 };
 
 /// The part of the caller's scratch memory that starts at a vector.
@@ -85,7 +86,7 @@ Workload workload_of(const Problem& problem, const Scratch& lent = {}, bool is_m
                   .is_plain = problem.is_plain(),
                   .scratch_limit = 0,
                   .is_mirrored = is_mirrored};
-    const std::size_t promised = work.input_bytes() + (Index{64} << 20);
+    const std::size_t promised = work.most_scratch();
     work.scratch_limit = static_cast<Index>(lent.data == nullptr ? promised : smaller(aligned(lent).bytes, promised));
     return work;
 }
