@@ -27,8 +27,8 @@ set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp ../bench/suites.cpp)
 tilemat_program(cpu_tests)
 target_link_libraries(cpu_tests PRIVATE sanitized tuning)
-foreach(name host/access host/bench host/matrix host/planning host/reference host/tuner emulator/faults emulator/hopper_faults
-             emulator/older_gpus emulator/planted_bugs emulator/analysis)
+foreach(name host/access host/at_exit host/bench host/matrix host/planning host/reference host/tuner emulator/faults
+             emulator/hopper_faults emulator/older_gpus emulator/planted_bugs emulator/analysis)
     target_sources(cpu_tests PRIVATE ${name}.cpp)
     string(REPLACE / . test ${name})
     add_test(NAME ${test} COMMAND cpu_tests --source-file=*/${name}.cpp)

@@ -127,5 +127,7 @@ KERNEL_CASE("each entry may have its own bias, and one that does not fit is refu
     CHECK_THROWS_WITH_AS(run(row_bias(biases.block(0, 0, 2, 2))), doctest::Contains("contiguous"), Error);
     CHECK_THROWS_WITH_AS(run(col_scale(c.block(19, 0, 1, 3))), doctest::Contains("C shares elements with the scale"),
                          Error);
+    CHECK_THROWS_WITH_AS(run(with_batch(row_bias(biases.block(0, 0, 1, 3)))), doctest::Contains("has 3 elements"),
+                         Error);
     CHECK(count_wrong(c, [](Index i, Index) { return 2 + i / 4 * 10 + i % 4; }) == 0);
 }

@@ -14,6 +14,15 @@ void run_body(Index blocks, Values&&... values) {
 #endif
 }
 
+template <class Shared>
+concept CanBeWritten = requires(Shared&& tile) { store(std::forward<Shared>(tile), 0, 0, 1); };
+template <class Shared>
+constexpr int ways_to_write = int{CanBeWritten<Shared&>} + int{CanBeWritten<decltype(std::declval<Shared&>().view())>} +
+                              int{CanBeWritten<const decltype(transposed(std::declval<Shared&>()))&>} +
+                              int{CanBeWritten<decltype(transposed(transposed(std::declval<Shared&>())))>};
+static_assert(ways_to_write<SharedTile<float, 8, 4>> == 4);
+static_assert(ways_to_write<const SharedTile<float, 8, 4>> == 0);
+
 Index pattern(Index i, Index j) { return (7 * i + 3 * j) % 11 - 5; }
 constexpr int untouched = 99;
 

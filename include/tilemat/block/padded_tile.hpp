@@ -22,13 +22,14 @@ struct Coordinate {
     TILEMAT_INLINE operator int() const { return own + constant; }
 };
 
-template <class T, int Rows, int Cols, class Layout, int Pad>
+template <class T, int Rows, int Cols, class Layout, int Pad, bool IsWritable = true>
 class PaddedTile {
 public:
     using value_type = T;
     using layout = Layout;
     static constexpr int rows = Rows;
     static constexpr int cols = Cols;
+    static constexpr bool can_be_written = IsWritable;
     /// The distance between lines, in elements.
     static constexpr int pitch = along_line<Layout>(Rows, Cols) + Pad;
     static constexpr int bytes = across_lines<Layout>(Rows, Cols) * pitch * size_of<T>;
@@ -83,8 +84,8 @@ public:
     }
 
     [[nodiscard]] TILEMAT_INLINE PaddedTile view() const { return *this; }
-    [[nodiscard]] TILEMAT_INLINE PaddedTile<T, Cols, Rows, OtherLayout<Layout>, Pad> transposed() const {
-        return PaddedTile<T, Cols, Rows, OtherLayout<Layout>, Pad>(reinterpret_cast<std::byte*>(data_));
+    [[nodiscard]] TILEMAT_INLINE auto transposed() const {
+        return PaddedTile<T, Cols, Rows, OtherLayout<Layout>, Pad, IsWritable>(reinterpret_cast<std::byte*>(data_));
     }
 
 private:

@@ -23,7 +23,8 @@ class SharedTile {
     static_assert(Rows > 0 && Cols > 0, "tilemat: a SharedTile's sides are positive");
     static_assert(detail::is_layout<Layout>, "tilemat: the layout must be RowMajor or ColMajor");
     static_assert(detail::padding_of<Pad> >= 0, "tilemat: a SharedTile's last parameter is Padding<n>, from 0 up");
-    using View = detail::PaddedTile<T, Rows, Cols, Layout, detail::larger(detail::padding_of<Pad>, 0)>;
+    template <bool IsWritable>
+    using View = detail::PaddedTile<T, Rows, Cols, Layout, detail::larger(detail::padding_of<Pad>, 0), IsWritable>;
 
 public:
     using value_type = T;
@@ -31,7 +32,7 @@ public:
     static constexpr int rows = Rows;
     static constexpr int cols = Cols;
     /// The distance between rows (RowMajor) or columns (ColMajor), in elements.
-    static constexpr int ld = View::pitch;
+    static constexpr int ld = View<true>::pitch;
 
     SharedTile() = default;
     /// A copy would be one thread's own.
@@ -44,35 +45,37 @@ public:
     [[nodiscard]] TILEMAT_INLINE const T* data() const { return reinterpret_cast<const T*>(bytes_); }
 
     /// A cheap reference to the elements, which serves wherever the tile does.
-    [[nodiscard]] TILEMAT_INLINE View view() const {
-        detail::arch::insist_on_shared(bytes_);
-        return View(const_cast<std::byte*>(bytes_));
-    }
+    [[nodiscard]] TILEMAT_INLINE View<true> view() { return View<true>(memory()); }
+    [[nodiscard]] TILEMAT_INLINE View<false> view() const { return View<false>(memory()); }
 
 private:
-    alignas(detail::vector_bytes) std::byte bytes_[detail::larger(View::bytes, 1)];
+    [[nodiscard]] TILEMAT_INLINE std::byte* memory() const {
+        detail::arch::insist_on_shared(bytes_);
+        return const_cast<std::byte*>(bytes_);
+    }
+
+    alignas(detail::vector_bytes) std::byte bytes_[detail::larger(View<true>::bytes, 1)];
 };
 
 namespace detail {
 
 template <class X>
 inline constexpr bool is_padded_tile = false;
-template <class T, int Rows, int Cols, class Layout, int Pad>
-inline constexpr bool is_padded_tile<PaddedTile<T, Rows, Cols, Layout, Pad>> = true;
+template <class T, int Rows, int Cols, class Layout, int Pad, bool IsWritable>
+inline constexpr bool is_padded_tile<PaddedTile<T, Rows, Cols, Layout, Pad, IsWritable>> = true;
 
 /// A SharedTile, or a view of one.
 template <class X>
 concept TileLike = requires(const X& x) { requires is_padded_tile<decltype(x.view())>; };
 
 template <class X>
-concept WritableTile =
-    TileLike<X> && (is_padded_tile<std::remove_cvref_t<X>> || !std::is_const_v<std::remove_reference_t<X>>);
+concept WritableTile = TileLike<X> && decltype(std::declval<X&>().view())::can_be_written;
 
 }  // namespace detail
 
 /// A view of the same elements with rows and columns exchanged. No data moves.
 template <detail::TileLike Shared>
-[[nodiscard]] TILEMAT_INLINE auto transposed(const Shared& tile) {
+[[nodiscard]] TILEMAT_INLINE auto transposed(Shared&& tile) {
     return tile.view().transposed();
 }
 

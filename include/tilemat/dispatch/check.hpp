@@ -50,6 +50,8 @@ void check_epilogue([[maybe_unused]] const Function& function, [[maybe_unused]] 
     if constexpr (is_chain<Function>) {
         check_epilogue(function.first, c);
         check_epilogue(function.second, c);
+    } else if constexpr (is_with_batch<Function>) {
+        check_epilogue(function.function, c);
     } else if constexpr (is_pure<Function>) {
         function.check(c);
     }

@@ -13,8 +13,9 @@ namespace tilemat::detail {
 /// Null if the GPU has no pools. The default pool would give its memory back at each synchronisation,
 /// and its settings are the user's. A pool outlives a reset of its device.
 inline cudaMemPool_t scratch_pool(int ordinal) {
-    static std::mutex mutex;
-    static std::map<int, cudaMemPool_t> pools;
+    // They are never destroyed, since a program may multiply while its statics are.
+    static auto& mutex = *new std::mutex;
+    static auto& pools = *new std::map<int, cudaMemPool_t>;
     const std::scoped_lock lock(mutex);
     cudaMemPool_t& pool = pools[ordinal];
     if (pool != nullptr) return pool;
