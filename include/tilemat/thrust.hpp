@@ -33,6 +33,21 @@ struct Offsets {
     }
 };
 
+/// What `elements` returns.
+template <class Iterator>
+class ElementRange {
+public:
+    ElementRange(Iterator first, Index count) : first_(std::move(first)), count_(count) {}
+
+    [[nodiscard]] Iterator begin() const { return first_; }
+    [[nodiscard]] Iterator end() const { return first_ + count_; }
+    [[nodiscard]] Index size() const { return count_; }
+
+private:
+    Iterator first_;
+    Index count_;
+};
+
 }  // namespace detail
 
 /// A view of a thrust::device_vector, or on the host of a thrust::host_vector or a std::vector, which must reach to
@@ -58,21 +73,6 @@ template <class Layout = RowMajor, detail::ThrustVector Vector>
                      vector.size());
     return view;
 }
-
-/// What `elements` returns.
-template <class Iterator>
-class ElementRange {
-public:
-    ElementRange(Iterator first, Index count) : first_(std::move(first)), count_(count) {}
-
-    [[nodiscard]] Iterator begin() const { return first_; }
-    [[nodiscard]] Iterator end() const { return first_ + count_; }
-    [[nodiscard]] Index size() const { return count_; }
-
-private:
-    Iterator first_;
-    Index count_;
-};
 
 /// The elements of a matrix or a view in the order of its layout, without the gaps between its lines. Thrust runs an
 /// algorithm on them where they are.

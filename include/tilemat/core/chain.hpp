@@ -6,6 +6,7 @@
 #include "tilemat/core/config.hpp"
 
 namespace tilemat {
+namespace detail {
 
 /// What `chain` returns.
 template <class First, class Second>
@@ -19,22 +20,6 @@ template <class Function>
 struct WithBatch {
     Function function;
 };
-
-/// An epilogue that applies these in turn. Each gets the value that the one before it returned.
-template <class First, class... Rest>
-[[nodiscard]] auto chain(First first, Rest... rest) {
-    if constexpr (sizeof...(Rest) == 0) return first;
-    else return Chain<First, decltype(tilemat::chain(rest...))>{first, tilemat::chain(rest...)};
-}
-
-/// An epilogue that calls `function` with (value, row, column, entry). A nested batch's entries are numbered
-/// outer · inner count + inner.
-template <class Function>
-[[nodiscard]] WithBatch<Function> with_batch(Function function) {
-    return {function};
-}
-
-namespace detail {
 
 template <class F>
 inline constexpr bool is_chain = false;
@@ -81,4 +66,19 @@ template <class First, class Second, class T>
 struct ResultOf<Chain<First, Second>, T> : ResultOf<Second, typename ResultOf<First, T>::type> {};
 
 }  // namespace detail
+
+/// An epilogue that applies these in turn. Each gets the value that the one before it returned.
+template <class First, class... Rest>
+[[nodiscard]] auto chain(First first, Rest... rest) {
+    if constexpr (sizeof...(Rest) == 0) return first;
+    else return detail::Chain<First, decltype(tilemat::chain(rest...))>{first, tilemat::chain(rest...)};
+}
+
+/// An epilogue that calls `function` with (value, row, column, entry). A nested batch's entries are numbered
+/// outer · inner count + inner.
+template <class Function>
+[[nodiscard]] auto with_batch(Function function) {
+    return detail::WithBatch<Function>{function};
+}
+
 }  // namespace tilemat
