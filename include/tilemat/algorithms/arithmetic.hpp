@@ -13,11 +13,6 @@ using Precise =
              std::conditional_t<(std::is_integral_v<X> && sizeof(X) > 2) || (std::is_integral_v<Y> && sizeof(Y) > 2),
                                 double, float>>;
 
-template <class Wide, class T>
-TILEMAT_INLINE Wide saturated(T x) {
-    return static_cast<Wide>(larger<T>(smaller<T>(x, highest<Wide>), lowest<Wide>));
-}
-
 template <bool Subtracts>
 struct Addition {
     template <class X, class Y>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tilemat/algorithms/backend.hpp"
-#include "tilemat/block/divisor.hpp"
+#include "tilemat/core/divisor.hpp"
 
 namespace tilemat::detail {
 

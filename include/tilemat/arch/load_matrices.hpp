@@ -47,26 +47,4 @@ TILEMAT_INLINE Pack<unsigned, 4> load_matrices(const void* row, [[maybe_unused]]
 #endif
 }
 
-/// A word with its lowest `count` bits set, or all 32.
-TILEMAT_INLINE unsigned low_bits(unsigned count) {
-#ifdef __CUDA_ARCH__
-    return __funnelshift_lc(~0U, 0, count);
-#else
-    return count < 32 ? (1U << count) - 1 : ~0U;
-#endif
-}
-
-/// Four of the eight bytes of `low` and `high`; each hexadecimal digit of `selector` picks one.
-TILEMAT_INLINE unsigned pick_bytes(unsigned low, unsigned high, unsigned selector) {
-#ifdef __CUDA_ARCH__
-    return __byte_perm(low, high, selector);
-#else
-    const std::uint64_t both = std::uint64_t{high} << 32U | low;
-    unsigned result = 0;
-    for (unsigned i = 0; i < 4; ++i)
-        result |= static_cast<unsigned>(both >> ((selector >> (4 * i) & 7U) * 8) & 0xFFU) << (8 * i);
-    return result;
-#endif
-}
-
 }  // namespace tilemat::detail::arch

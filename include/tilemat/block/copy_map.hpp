@@ -3,6 +3,7 @@
 
 #include "tilemat/block/padded_tile.hpp"
 #include "tilemat/core/access_model.hpp"
+#include "tilemat/core/layout.hpp"
 
 namespace tilemat::detail {
 
@@ -43,6 +44,16 @@ struct CopyMap {
     [[nodiscard]] TILEMAT_INLINE constexpr int line_of_copy(int copy) const { return copy / copies_along() * across(); }
     [[nodiscard]] TILEMAT_INLINE constexpr int position_of_copy(int copy) const {
         return copy % copies_along() * along() * width;
+    }
+
+    /// The copy's part as a row and a column, where the lines are those of `Layout`.
+    template <class Layout>
+    [[nodiscard]] TILEMAT_INLINE constexpr int row_of(int copy) const {
+        return across_lines<Layout>(line_of_copy(copy), position_of_copy(copy));
+    }
+    template <class Layout>
+    [[nodiscard]] TILEMAT_INLINE constexpr int col_of(int copy) const {
+        return along_line<Layout>(line_of_copy(copy), position_of_copy(copy));
     }
 
     /// False where the rectangle leaves a thread out, or hangs over the tile's last line.

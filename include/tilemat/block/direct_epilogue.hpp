@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tilemat/arch/warp.hpp"
-#include "tilemat/block/epilogue.hpp"
+#include "tilemat/block/tile_epilogue.hpp"
 
 namespace tilemat::detail {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tilemat/arch/memory.hpp"
+#include "tilemat/core/element.hpp"
 #include "tilemat/core/view.hpp"
 
 namespace tilemat::detail {
@@ -25,6 +26,13 @@ TILEMAT_INLINE void store_whole(const MatrixView<T, Layout>& view, Index row, In
                                 arch::Site site) {
     arch::store_whole(arch::Access::global_store, view.data() + offset_of<Layout>(row, col, view.ld()), pack, site,
                       arch::within(view, row, col));
+}
+
+/// The bits of a view, with its lines as rows.
+template <class T, class Layout>
+TILEMAT_INLINE MatrixView<const BitsOf<T>> lines_of(const MatrixView<const T, Layout>& view) {
+    return {Unchecked{}, reinterpret_cast<const BitsOf<T>*>(view.data()), line_count(view), line_length(view),
+            view.ld()};
 }
 
 /// Tells the emulator where an address lies in a view. On the GPU it is empty, since even a member that is never

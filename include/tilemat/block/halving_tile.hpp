@@ -3,8 +3,8 @@
 
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/arch/warp.hpp"
-#include "tilemat/block/divisor.hpp"
 #include "tilemat/block/global.hpp"
+#include "tilemat/core/divisor.hpp"
 #include "tilemat/core/halves.hpp"
 
 namespace tilemat::detail {

@@ -72,12 +72,8 @@ public:
 private:
     static TILEMAT_INLINE int own_line() { return map().line_of_thread(arch::thread_index()); }
     static TILEMAT_INLINE int own_position() { return map().position_of_thread(arch::thread_index()); }
-    static TILEMAT_INLINE constexpr int row_of(int copy) {
-        return across_lines<Layout>(map().line_of_copy(copy), map().position_of_copy(copy));
-    }
-    static TILEMAT_INLINE constexpr int col_of(int copy) {
-        return along_line<Layout>(map().line_of_copy(copy), map().position_of_copy(copy));
-    }
+    static TILEMAT_INLINE constexpr int row_of(int copy) { return map().template row_of<Layout>(copy); }
+    static TILEMAT_INLINE constexpr int col_of(int copy) { return map().template col_of<Layout>(copy); }
 
     /// From this thread's first row, in the step that is being read.
     [[nodiscard]] TILEMAT_INLINE int rows_left() const {

@@ -1,7 +1,7 @@
 // LooseVector: sixteen bytes of a line, from an address that is aligned only to its element.
 #pragma once
 
-#include "tilemat/arch/load_matrices.hpp"
+#include "tilemat/arch/bits.hpp"
 #include "tilemat/block/global.hpp"
 
 namespace tilemat::detail {
@@ -108,17 +108,5 @@ private:
     int phase_ = 0;
     int wanted_ = count;
 };
-
-/// An integer of an element's size. Kernels that only move elements are keyed on it.
-template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
-                                  std::conditional_t<sizeof(T) == 2, std::uint16_t,
-                                                     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
-
-template <class T, class Layout>
-TILEMAT_INLINE MatrixView<const BitsOf<T>> lines_of(const MatrixView<const T, Layout>& view) {
-    return {Unchecked{}, reinterpret_cast<const BitsOf<T>*>(view.data()), line_count(view), line_length(view),
-            view.ld()};
-}
 
 }  // namespace tilemat::detail

@@ -1,7 +1,7 @@
 // Which tile of which C a block computes.
 #pragma once
 
-#include "tilemat/block/divisor.hpp"
+#include "tilemat/core/divisor.hpp"
 #include "tilemat/core/problem.hpp"
 
 namespace tilemat::detail {

@@ -1,7 +1,7 @@
 // Which lane reads what when a warp loads two strips for mma.sync from a shared tile.
 #pragma once
 
-#include "tilemat/arch/load_matrices.hpp"
+#include "tilemat/arch/bits.hpp"
 #include "tilemat/arch/mma.hpp"
 #include "tilemat/block/swizzled_tile.hpp"
 #include "tilemat/core/access_model.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tilemat/arch/thread.hpp"
-#include "tilemat/block/divisor.hpp"
+#include "tilemat/core/divisor.hpp"
 #include "tilemat/core/problem.hpp"
 
 namespace tilemat::detail {

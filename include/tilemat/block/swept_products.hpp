@@ -1,7 +1,7 @@
 // The arithmetic of many small matrices in shared memory, whose sizes are known only at run time.
 #pragma once
 
-#include "tilemat/arch/load_matrices.hpp"
+#include "tilemat/arch/bits.hpp"
 #include "tilemat/arch/mma.hpp"
 #include "tilemat/block/sweep.hpp"
 

@@ -96,12 +96,8 @@ public:
     }
 
 private:
-    static TILEMAT_INLINE constexpr int row_of(int copy) {
-        return across_lines<Layout>(map().line_of_copy(copy), map().position_of_copy(copy));
-    }
-    static TILEMAT_INLINE constexpr int col_of(int copy) {
-        return along_line<Layout>(map().line_of_copy(copy), map().position_of_copy(copy));
-    }
+    static TILEMAT_INLINE constexpr int row_of(int copy) { return map().template row_of<Layout>(copy); }
+    static TILEMAT_INLINE constexpr int col_of(int copy) { return map().template col_of<Layout>(copy); }
 
     TILEMAT_INLINE void fetch(const Shared& tile, int copy, arch::Site site) {
         if (!map().takes_part(thread_, copy)) return;

@@ -1,8 +1,8 @@
 // From the sums of wgmma to C. Each warp works alone, a patch at a time, through buffers of its own.
 #pragma once
 
-#include "tilemat/block/box_stream.hpp"
 #include "tilemat/block/epilogue.hpp"
+#include "tilemat/block/mapped_operand.hpp"
 #include "tilemat/block/patch.hpp"
 
 namespace tilemat::detail {

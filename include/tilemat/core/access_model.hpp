@@ -44,6 +44,8 @@ namespace detail {
 inline constexpr int bank_count = AccessModel{}.banks;
 inline constexpr int bank_bytes = 4;
 inline constexpr int sector_bytes = 32;
+/// What L2 and the copy engine work in.
+inline constexpr int cache_line_bytes = 128;
 
 constexpr bool is_power_of_two_from(int least, int most, int n) { return n >= least && n == power_of_two_in(n, most); }
 

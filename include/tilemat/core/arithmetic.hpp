@@ -74,6 +74,11 @@ TILEMAT_INLINE T rounded_product(T a, T b) {
 template <class Accumulator>
 using Scaled = std::conditional_t<std::is_integral_v<Accumulator>, std::int64_t, Accumulator>;
 
+template <class Wide, class T>
+TILEMAT_INLINE Wide saturated(T x) {
+    return static_cast<Wide>(larger<T>(smaller<T>(x, highest<Wide>), lowest<Wide>));
+}
+
 /// scaled + beta·old for integers, saturated to 64 bits.
 template <class Output>
 TILEMAT_INLINE auto blend_integers(std::int64_t scaled, std::int64_t beta, Output old) {
@@ -83,8 +88,7 @@ TILEMAT_INLINE auto blend_integers(std::int64_t scaled, std::int64_t beta, Outpu
         return scaled > 0 ? scaled + smaller(addend, highest<std::int64_t> - scaled) : scaled + addend;
     } else {
         using Wide = std::conditional_t<sizeof(Output) == sizeof(std::int64_t), Output, std::int64_t>;
-        const __int128_t exact = scaled + __int128_t{beta} * old;
-        return static_cast<Wide>(larger<__int128_t>(smaller<__int128_t>(exact, highest<Wide>), lowest<Wide>));
+        return saturated<Wide>(scaled + __int128_t{beta} * old);
     }
 }
 

@@ -41,6 +41,12 @@ using AccumulatorOf =
     std::conditional_t<is_narrow_float<T>, float,
                        std::conditional_t<is_one_of<T, std::int8_t, bool>, std::int32_t, Unconjugated<T>>>;
 
+/// An integer of an element's size. Kernels that only move elements are keyed on it.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 1, std::uint8_t,
+                                  std::conditional_t<sizeof(T) == 2, std::uint16_t,
+                                                     std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>>;
+
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::lowest();
 template <class T>

@@ -1,7 +1,6 @@
 // Picks and launches the kernel for a copy that changes the layout or the element type.
 #pragma once
 
-#include "tilemat/block/loose_vector.hpp"
 #include "tilemat/dispatch/device.hpp"
 #include "tilemat/kernels/convert.hpp"
 #include "tilemat/kernels/transpose.hpp"

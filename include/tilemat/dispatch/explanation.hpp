@@ -38,10 +38,11 @@ public:
         const Aligning& aligning = schedule_.aligning;
         say(work_.k == 0, "alpha or K is 0, so A and B are not read");
         say(aligning.a || aligning.b,
-            join(aligning.a && aligning.b ? "A and B are" : join(name_of_input(aligning.a), " is"),
+            join(aligning.a && aligning.b ? "A and B are" : join(work_.name_of_input(aligning.a), " is"),
                  " first copied to scratch memory, with lines that start at multiples of 16 bytes"));
         say(chosen.kernel.repacks_b,
-            join(name_of_input(false), " is first repacked, since wgmma needs the lines of one input to run along K"));
+            join(work_.name_of_input(false),
+                 " is first repacked, since wgmma needs the lines of one input to run along K"));
         say(main.parts() > 1,
             join("K is split into ", main.parts(), " parts, which a second kernel adds in a fixed order"));
         say(chosen.parts > 1 && main.parts() == 1 && work_.k > main.tile.k,
@@ -67,8 +68,6 @@ private:
         if (work_.input.is_halved) tile.k /= 2;
         return work_.is_mirrored ? mirrored(tile) : tile;
     }
-    [[nodiscard]] const char* name_of_input(bool is_a) const { return is_a != work_.is_mirrored ? "A" : "B"; }
-
     [[nodiscard]] std::string name(const KernelInfo& kernel, const Launch& launch) const {
         std::ostringstream text;
         print_tile(text << kernel.engine << ' ', kernel.strategy, as_written(launch.tile));

@@ -44,7 +44,6 @@ constexpr Aligning aligning_for(const KernelInfo& kernel, const Workload& work) 
 inline std::string describe_obstacle(const KernelInfo& kernel, const Workload& work, const DeviceInfo& device) {
     const bool is_hoppers = kernel.capability == arch::hopper_capability;
     const char* engine = name_of(kernel.engine);
-    const auto input = [&](bool is_a) { return is_a != work.is_mirrored ? "A" : "B"; };
     switch (obstacle_to(kernel, work, device)) {
         case Obstacle::gpu:
             return join(engine, " needs sm_", kernel.capability, is_hoppers ? "" : " or later", ", but this GPU is sm_",
@@ -69,8 +68,8 @@ inline std::string describe_obstacle(const KernelInfo& kernel, const Workload& w
             const bool is_a = kernel.alignment_a > alignment_for(kernel, work, true);
             const Index needed = aligning_for(kernel, work).bytes(work) + Launch{}.scratch_bytes(kernel, work);
             return join(is_hoppers ? "WarpgroupMma cannot load the inputs as they are" : "loads are narrow",
-                        ": the lines of ", input(is_a), is_hoppers ? " start" : " start and end", " at multiples of ",
-                        alignment_for(kernel, work, is_a), " bytes, and wide loads need ",
+                        ": the lines of ", work.name_of_input(is_a), is_hoppers ? " start" : " start and end",
+                        " at multiples of ", alignment_for(kernel, work, is_a), " bytes, and wide loads need ",
                         is_a ? kernel.alignment_a : kernel.alignment_b,
                         needed <= work.scratch_limit
                             ? ""
@@ -78,8 +77,8 @@ inline std::string describe_obstacle(const KernelInfo& kernel, const Workload& w
                                    work.scratch_limit, " can be had"));
         }
         case Obstacle::scratch:
-            return join(engine, " needs ", repacked_b(work).bytes, " bytes of scratch memory to repack ", input(false),
-                        " along K, but only ", work.scratch_limit, " can be had");
+            return join(engine, " needs ", repacked_b(work).bytes, " bytes of scratch memory to repack ",
+                        work.name_of_input(false), " along K, but only ", work.scratch_limit, " can be had");
         case Obstacle::none: break;
     }
     return {};

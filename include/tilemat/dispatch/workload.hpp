@@ -1,14 +1,11 @@
 // What the planner knows of a problem.
 #pragma once
 
-#include "tilemat/block/box_stream.hpp"
+#include "tilemat/block/mapped_operand.hpp"
 #include "tilemat/core/options.hpp"
 #include "tilemat/kernels/tiny_design.hpp"
 
 namespace tilemat::detail {
-
-/// What L2 and the copy engine work in.
-inline constexpr int cache_line_bytes = 128;
 
 constexpr int pitch_alignment_of(Index bytes) {
     return power_of_two_in(static_cast<int>(bytes % cache_line_bytes), cache_line_bytes);
@@ -49,6 +46,8 @@ struct Workload {
 
     bool operator==(const Workload&) const = default;
 
+    /// As the user knows it.
+    [[nodiscard]] constexpr const char* name_of_input(bool is_a) const { return is_a != is_mirrored ? "A" : "B"; }
     [[nodiscard]] constexpr TinyDesign as_tiny() const { return {input, m, n, k, output_size}; }
     [[nodiscard]] constexpr Region whole() const { return {{0, m}, {0, n}}; }
     [[nodiscard]] constexpr Index input_bytes() const { return (m * a.entries + n * b.entries) * k * input.size; }

@@ -9,7 +9,6 @@
 namespace tilemat::detail::emulator {
 
 inline constexpr Index idle = -1;
-inline constexpr Index cache_line_bytes = 128;
 
 inline WarpAccess nobody_accesses(int width) {
     WarpAccess access{{}, width};

@@ -3,6 +3,8 @@
 
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/block/loose_vector.hpp"
+#include "tilemat/core/divisor.hpp"
+#include "tilemat/core/problem.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
 namespace tilemat::detail {

@@ -3,6 +3,7 @@
 
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/block/global.hpp"
+#include "tilemat/core/divisor.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
 namespace tilemat::detail {
@@ -13,13 +14,7 @@ struct ConvertKernel {
     static constexpr int threads = 256;
     /// The loads that a thread has in flight.
     static constexpr int turns = larger(32 / larger(size_of<From>, 2) / 4, 1) * 4;
-    static constexpr KernelInfo info{.engine = Engine::cuda_cores,
-                                     .tile = {},
-                                     .threads = threads,
-                                     .resident_blocks = 4,
-                                     .shared_bytes = 0,
-                                     .alignment_a = 1,
-                                     .alignment_b = 1};
+    static constexpr KernelInfo info = helper_info(threads, 0);
 
     struct Params {
         MatrixView<const From> from;

@@ -3,10 +3,11 @@
 
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/arch/mma.hpp"
-#include "tilemat/block/epilogue.hpp"
+#include "tilemat/block/tile_epilogue.hpp"
 #include "tilemat/core/halves.hpp"
 #include "tilemat/core/tile.hpp"
 #include "tilemat/kernels/kernel.hpp"
+#include "tilemat/kernels/params.hpp"
 
 namespace tilemat::detail {
 

@@ -4,6 +4,7 @@
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/block/sliced_epilogue.hpp"
 #include "tilemat/kernels/kernel.hpp"
+#include "tilemat/kernels/params.hpp"
 
 namespace tilemat::detail {
 

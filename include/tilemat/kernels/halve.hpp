@@ -12,8 +12,7 @@
 namespace tilemat::detail {
 
 constexpr KernelInfo halving_info(int shared_bytes) {
-    KernelInfo info = helper_info(HalvingJob::threads, shared_bytes);
-    info.resident_blocks = 3;
+    KernelInfo info = helper_info(HalvingJob::threads, shared_bytes, 3);
     info.capability = arch::mma_capability;
     return info;
 }

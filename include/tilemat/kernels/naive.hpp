@@ -3,6 +3,7 @@
 
 #include "tilemat/block/epilogue.hpp"
 #include "tilemat/kernels/kernel.hpp"
+#include "tilemat/kernels/params.hpp"
 
 namespace tilemat::detail {
 

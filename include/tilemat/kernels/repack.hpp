@@ -3,6 +3,7 @@
 
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/block/loose_vector.hpp"
+#include "tilemat/block/scheduler.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
 namespace tilemat::detail {

@@ -4,8 +4,10 @@
 #include "tilemat/arch/async_copy.hpp"
 #include "tilemat/arch/hopper.hpp"
 #include "tilemat/block/global.hpp"
+#include "tilemat/block/scheduler.hpp"
 #include "tilemat/core/access_model.hpp"
 #include "tilemat/core/element.hpp"
+#include "tilemat/core/footprint.hpp"
 #include "tilemat/kernels/kernel.hpp"
 
 namespace tilemat::detail {
@@ -30,14 +32,9 @@ struct TransposeKernel {
     static constexpr int pitch = length + read_width;
     /// Neighbouring lanes read lines that are `write_width` apart, which must be an odd number of vectors.
     static constexpr int group_padding = write_width == 1 ? 0 : read_width;
-    static constexpr KernelInfo info{
-        .engine = Engine::cuda_cores,
-        .tile = {},
-        .threads = threads,
-        .resident_blocks = 1280 / threads,
-        .shared_bytes = (halo + lines) / write_width * (write_width * pitch + group_padding) * size_of<From>,
-        .alignment_a = 1,
-        .alignment_b = 1};
+    static constexpr int shared_bytes =
+        (halo + lines) / write_width * (write_width * pitch + group_padding) * size_of<From>;
+    static constexpr KernelInfo info = helper_info(threads, shared_bytes, 1280 / threads);
 
     struct Params {
         MatrixView<const From> from;

@@ -1,8 +1,8 @@
 // What the mma.sync kernel derives from a Tile, and the rules that a Tile must keep for it.
 #pragma once
 
-#include "tilemat/block/epilogue.hpp"
 #include "tilemat/block/strip_map.hpp"
+#include "tilemat/block/tile_epilogue.hpp"
 #include "tilemat/kernels/design.hpp"
 
 namespace tilemat::detail {

@@ -1,7 +1,9 @@
 // The tensor-core kernel for Hopper: the copy engine -> a ring of stages -> wgmma -> the copy engine.
 #pragma once
 
+#include "tilemat/block/box_stream.hpp"
 #include "tilemat/block/halved_products.hpp"
+#include "tilemat/block/warpgroup_product.hpp"
 #include "tilemat/kernels/warpgroup_mma_design.hpp"
 
 namespace tilemat::detail {

@@ -1,9 +1,9 @@
 // What the wgmma kernel derives from a Tile, and the rules that a Tile must keep for it.
 #pragma once
 
+#include "tilemat/block/row_map.hpp"
 #include "tilemat/block/stage_ring.hpp"
 #include "tilemat/block/warp_epilogue.hpp"
-#include "tilemat/block/warpgroup_product.hpp"
 #include "tilemat/kernels/design.hpp"
 
 namespace tilemat::detail {
