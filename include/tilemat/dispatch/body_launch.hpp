@@ -1,6 +1,7 @@
 // The way of a user's kernel body: check the arguments, and launch it through an executor.
 #pragma once
 
+#include "tilemat/core/footprint.hpp"
 #include "tilemat/kernels/user_kernel.hpp"
 
 namespace tilemat {
