@@ -11,7 +11,6 @@
 #include "tilemat/dispatch/scratch.hpp"
 #include "tilemat/dispatch/tensor_map.hpp"
 #include "tilemat/kernels/design.hpp"
-#include "tilemat/kernels/gated.hpp"
 
 namespace tilemat::detail {
 
@@ -27,13 +26,6 @@ constexpr int resident_threads = 1024;
 constexpr int resident_bytes = 99 * 1024;
 #endif
 
-/// Rationing registers for more blocks than can be there would only make them spill.
-template <class Kernel>
-constexpr int resident_blocks_of =
-    larger(smaller(smaller(Kernel::info.resident_blocks, resident_bytes / larger(Kernel::info.shared_bytes, 1)),
-                   resident_threads / round_up(Kernel::info.threads, warp_size)),
-           1);
-
 // Toolkits before 13 build for sm_52 unless told otherwise, and the driver then compiles that PTX.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #define TILEMAT_GRID_CONSTANT
@@ -47,9 +39,16 @@ constexpr int built_for = __CUDA_ARCH__ / 10;
 constexpr int built_for = 0;
 #endif
 
-/// Behind a gate, a kernel that only just fits its ration on sm_75 would spill.
+/// Rationing registers for more blocks than can be there would only make them spill. So would a tight ration where
+/// narrow loads pass through registers, as they do before sm_80.
 template <class Kernel>
-constexpr int resident_blocks_of<Gated<Kernel>> = smaller(resident_blocks_of<Kernel>, built_for == 75 ? 2 : INT32_MAX);
+constexpr int resident_blocks_of = [] {
+    constexpr KernelInfo info = Kernel::info;
+    const int fit =
+        smaller(resident_bytes / larger(info.shared_bytes, 1), resident_threads / round_up(info.threads, warp_size));
+    const bool needs_more = built_for == 75 && info.tile.thread_m > 0 && info.alignment_a < vector_bytes;
+    return larger(smaller(smaller(info.resident_blocks, fit), needs_more ? 2 : INT32_MAX), 1);
+}();
 
 /// The most that a kernel's `capability` may be in this pass of the compiler.
 constexpr int built_up_to = TILEMAT_HAS_HOPPER ? built_for : smaller(built_for, arch::hopper_capability - 1);

@@ -40,9 +40,10 @@ struct WarpgroupMmaDesign {
     [[nodiscard]] constexpr int span() const { return is_fp8() && !fits_registers(right()) ? right() / 2 : right(); }
 
     /// For results that wait to be stored. Storing them takes some more addresses, and so does an epilogue.
+    /// ptxas needs more again for an epilogue beside rows in registers, and for 8-bit inputs with none.
     [[nodiscard]] constexpr int spare_registers(bool has_epilogue) const {
-        const int for_rows = uses_registers() && (has_epilogue || input.size == 1) ? 16 : 0;
-        const int allowance = (has_epilogue ? 32 : 16) + for_rows;
+        const bool needs_more = has_epilogue ? uses_registers() : input.size == 1;
+        const int allowance = (has_epilogue ? 32 : 16) + (needs_more ? 16 : 0);
         return arch::moves_registers ? larger(registers_left(span()) - allowance, 0) : 0;
     }
 
