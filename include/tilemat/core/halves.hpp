@@ -17,7 +17,7 @@ struct Halves {
 
     /// From a float that has been divided by its unit.
     static TILEMAT_INLINE Halves of(float scaled) {
-        const __half high = convert<__half>(scaled);
+        const auto high = convert<__half>(scaled);
         return {high, convert<__half>((scaled - widen(high)) / low_weight)};
     }
 

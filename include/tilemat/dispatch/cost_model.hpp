@@ -83,6 +83,7 @@ private:
         static constexpr Rates warps     {3.00, 0.150, 0.79, 0.250, 0.00100, 0.0380, 0.0200, 0.0940, 1.0,    1.80, 0.30, 1.12, 1.10};
         static constexpr Rates loose     {2.54, 0.189, 2.79, 1.170, 0.00210, 0.0610, 0.0209, 0.0795, 4.3,    2.78, 0.30, 0.89, 2.05};
         static constexpr Rates warpgroups{1.89, 0.055, 0.00, 0.020, 0.00309, 0.0111, 0.0114, 0.0022, 1.0,    2.39, 0.00, 1.68, 1.25};
+        // NOLINTNEXTLINE(modernize-use-std-numbers): a fitted rate that happens to be near 1 / sqrt(pi)
         static constexpr Rates thin      {1.82, 0.565, 0.95, 0.324, 0.02420, 0.0020, 0.0050, 0.0309, 5.1,    12.8, 2.45, 1.05, 1.00};
         // clang-format on
         if (kernel.strategy == Strategy::thin) return thin;

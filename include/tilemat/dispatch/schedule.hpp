@@ -32,7 +32,7 @@ struct PaddedCopy {
         const Index length = along_k ? k : extent;
         lines = along_k ? extent : round_up<Index>(k, vector_bytes / size);
         // Lines start as near to cache lines as a sixteenth of their length can buy.
-        const auto affordable = std::bit_floor(static_cast<std::uint64_t>(length * size / 16));
+        const auto affordable = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(length * size / 16)));
         pitch = round_up(length, larger<Index>(smaller<Index>(affordable, cache_line_bytes), vector_bytes) / size);
         bytes = round_up<Index>(entries * lines * pitch * size, 128);
     }

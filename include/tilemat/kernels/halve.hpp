@@ -129,12 +129,9 @@ struct Halve {
             Pack<__half, Job::width> low;
             TILEMAT_UNROLL
             for (int i = 0; i < Job::width; ++i) {
-                const unsigned bits = tile.bits[turn][i];
-                const float scaled = float_of(bits) * Unit(largest[AlongK ? turn : i]).inverse();
-                if (std::fabs(scaled) < Findings::weak && (AlongK ? i : turn) < places)
-                    counts[AlongK ? turn : i] += one_weak;
-                if (std::fabs(scaled) < job.faint && size_bits_of(bits) > 0) counts[AlongK ? turn : i] += one_faint;
-                const Halves halves = Halves::of(scaled);
+                const int own_x = AlongK ? turn : i;
+                const int own_k = AlongK ? i : turn;
+                const Halves halves = split(job, tile.bits[turn][i], largest[own_x], own_k < places, counts[own_x]);
                 high[i] = halves.high;
                 low[i] = halves.low;
             }
@@ -160,6 +157,15 @@ private:
     // A word holds both counts.
     static constexpr unsigned one_weak = 1;
     static constexpr unsigned one_faint = 1U << 16U;
+
+    /// Scales and splits one value, and counts it if it is weak or faint.
+    static TILEMAT_INLINE Halves split(const Job& job, unsigned bits, SizeBits largest, bool may_be_weak,
+                                       unsigned& counts) {
+        const float scaled = float_of(bits) * Unit(largest).inverse();
+        if (std::fabs(scaled) < Findings::weak && may_be_weak) counts += one_weak;
+        if (std::fabs(scaled) < job.faint && size_bits_of(bits) > 0) counts += one_faint;
+        return Halves::of(scaled);
+    }
 
     /// Of some values of row or column `x`. Whoever adds to a tally last sees its total.
     static TILEMAT_INLINE void report(const Job& job, Nested entry, Index x, SizeBits largest, unsigned counts,
