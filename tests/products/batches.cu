@@ -129,7 +129,8 @@ KERNEL_CASE("each size of square that a warp takes of a small matrix ends with K
         Run<>{}(batched(a.block(0, 0, m, k), count, m * k), batched(b.block(0, 0, k, n), count, k * n),
                 batched(c.block(0, 0, m, n), count, m * n));
         CHECK(count_wrong(c, [&](Index i, Index j) {
-                  return i % m == 0 ? INFINITY : static_cast<float>(i % 7 * k * (1 + i / m + j % 5));
+                  const Index sum = i % 7 * k * (1 + i / m + j % 5);
+                  return i % m == 0 ? INFINITY : static_cast<float>(sum);
               }) == 0);
     }
 }

@@ -127,8 +127,8 @@ Plan plan_of(Index m, Index n, Index k, const detail::DeviceInfo& device, const 
     };
     // Nothing is launched, so the addresses need only be apart.
     const auto view = [](std::uintptr_t place, Index height, Index width) {
-        return MatrixView<float, RowMajor, Target>(reinterpret_cast<float*>(place << 40U), height,
-                                                   width);  // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        return MatrixView<float, RowMajor, Target>(reinterpret_cast<float*>(place << 40U), height, width);
     };
     return detail::explain_on<detail::Choices<SplitFloat, Choices...>>(Described{executor(), device}, view(1, m, k),
                                                                        view(2, k, n), view(3, m, n),

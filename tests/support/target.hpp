@@ -83,7 +83,7 @@ using TargetMatrix = Matrix<T, Layout, Target>;
 
 /// A matrix on the target whose element (i, j) is `value(i, j)`.
 template <class T, class Layout = RowMajor, class Function>
-TargetMatrix<T, Layout> generated(Index rows, Index cols, Function value) {
+TargetMatrix<T, Layout> generated(Index rows, Index cols, const Function& value) {
     HostMatrix<T, Layout> x(rows, cols);
     for (Index i = 0; i < rows; ++i) {
         for (Index j = 0; j < cols; ++j) x(i, j) = convert<T>(value(i, j));

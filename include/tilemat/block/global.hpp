@@ -42,7 +42,7 @@ class Locator {
 public:
 #ifdef __CUDA_ARCH__
     TILEMAT_INLINE explicit Locator(const MatrixView<const T, Layout>& /*view*/) {}
-    static TILEMAT_INLINE arch::Within within(const T* /*address*/) { return {}; }
+    [[nodiscard]] TILEMAT_INLINE arch::Within within(const T* /*address*/) const { return {}; }
 #else
     TILEMAT_INLINE explicit Locator(const MatrixView<const T, Layout>& view) : view_(view) {}
 

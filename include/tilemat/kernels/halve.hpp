@@ -105,6 +105,7 @@ struct Halve {
     static constexpr bool goes_backwards = true;
 
     template <bool AlongK>
+    // NOLINTNEXTLINE(readability-function-cognitive-complexity): most choices are on AlongK, and fold away
     static TILEMAT_INLINE void run(const Job& job, const HalvingTile& tile) {
         constexpr int count = HalvingTile::count<AlongK>;
         const Index x = AlongK ? tile.line : tile.position;
