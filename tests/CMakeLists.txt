@@ -83,6 +83,7 @@ find_program(python python3 NO_CACHE)
 if(python)
     add_test(NAME plot COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/plot/test_plot.py)
     set_tests_properties(plot PROPERTIES SKIP_RETURN_CODE 77)
+    add_test(NAME compare_tuned COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/tune/test_compare.py)
 endif()
 
 # rejected(<macro in calls.cu> <errors> <message>). nvcc reports a call across execution spaces twice.
