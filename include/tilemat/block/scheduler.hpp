@@ -26,16 +26,19 @@ public:
 
     [[nodiscard]] TILEMAT_INLINE Index count() const { return count_; }
 
-    [[nodiscard]] TILEMAT_INLINE TilePlace operator[](Index number) const {
+    /// `Number` is Index, or `unsigned` for less work.
+    template <class Number>
+    [[nodiscard]] TILEMAT_INLINE TilePlace operator[](Number number) const {
+        constexpr Number height = band_height;
         const auto [slot, in_entry] = tiles_in_entry_.divide(number);
         const auto [part, entry] = entries_.divide(slot);
         const auto [outer, inner] = inner_entries_.divide(entry);
         const auto [band, in_band] = tiles_in_band_.divide(in_entry);
-        const auto [col, row] = band < whole_bands_ ? Divisor::Result{in_band / band_height, in_band % band_height}
+        const auto [col, row] = band < whole_bands_ ? Divisor::Result<Number>{in_band / height, in_band % height}
                                                     : last_height_.divide(in_band);
         return {{outer, inner},
-                first_row_ + (band * band_height + row) * M,
-                first_col_ + col * N,
+                first_row_ + Index{band * height + row} * M,
+                first_col_ + Index{col} * N,
                 static_cast<int>(part),
                 slot};
     }

@@ -28,7 +28,7 @@ struct ConvertKernel {
     template <int Capability>
     static TILEMAT_INLINE void run(const Params& params) {
         const Index first = (params.first_tile + arch::block_index()) * turns * threads + arch::thread_index();
-        const Divisor::Result start = params.length.divide(first);
+        const auto start = params.length.divide(first);
         arch::wait_for_previous_kernel();
         if (start.quotient < params.from.rows() && start.remainder + (turns - 1) * threads < params.from.cols()) {
             Pack<From, 1> held[turns];
@@ -43,7 +43,7 @@ struct ConvertKernel {
         constexpr int at_once = 4;
         TILEMAT_NO_UNROLL
         for (int turn = 0; turn < turns; turn += at_once) {
-            Divisor::Result places[at_once];
+            Divisor::Result<Index> places[at_once];
             Pack<From, 1> held[at_once] = {};
             TILEMAT_UNROLL
             for (int i = 0; i < at_once; ++i) {

@@ -71,10 +71,15 @@ struct BlockPerSizedTile : BlockPerTile<Problem, 1, 1> {
         this->tiles = {grid, whole.batch, parts};
     }
 
+    /// Its blocks are short, so it pays to divide in 32 bits.
     // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method)
-    [[nodiscard]] TILEMAT_INLINE TilePlace place() const { return place_of(this->first_tile + arch::block_index()); }
+    [[nodiscard]] TILEMAT_INLINE TilePlace place() const {
+        if (this->first_tile == 0) return place_of(static_cast<unsigned>(arch::block_index()));
+        return place_of(this->first_tile + arch::block_index());
+    }
 
-    [[nodiscard]] TILEMAT_INLINE TilePlace place_of(Index number) const {
+    template <class Number>
+    [[nodiscard]] TILEMAT_INLINE TilePlace place_of(Number number) const {
         const TilePlace cell = this->tiles[number];
         return {cell.entry, first_row + cell.row * rows, first_col + cell.col * cols, cell.part, cell.slot};
     }
