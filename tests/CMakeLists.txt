@@ -21,7 +21,7 @@ function(gpu_test name)
 endfunction()
 
 set(products float double half bf16 int8 int32 tf32 fp8 tiles warp_mma warpgroup_mma engines scratch epilogue problem far_apart
-             batches strategies fused semirings complex copies operations interop own_kernels tune split_float)
+             batches strategies thin_mma fused semirings complex copies operations interop own_kernels tune split_float)
 
 # On the CPU, under AddressSanitizer and UBSan.
 add_executable(cpu_tests support/main.cpp support/exact.cpp ../bench/flags.cpp ../bench/suites.cpp)

@@ -107,6 +107,17 @@ struct StoreMatrices : Launched<32> {
     }
 };
 
+template <bool ThroughL1>
+struct CopyStart : Launched<32> {
+    static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
+        arch::copy_start_async<ThroughL1>(chunk(arch::thread_index()), lane.in, 16 - arch::thread_index() % 17,
+                                          arch::Site());
+        arch::commit_copies();
+        arch::wait_for_copies<0>();
+        memcpy(lane.out, chunk(arch::thread_index()), 16);
+    }
+};
+
 struct Permute : Launched<32> {
     static TILEMAT_INLINE void run(Lane& lane, const Maps&) {
         lane.out[0] = arch::pick_bytes(lane.in[0], lane.in[1], lane.in[2] & 0x7777U);
@@ -197,6 +208,11 @@ ENGINE_CASE(WarpMma, "ldmatrix, prmt and shfl") {
     CHECK(twin_agrees<LoadMatrices<false>>(random_bits(1)));
     CHECK(twin_agrees<LoadMatrices<true>>(random_bits(2)));
     CHECK(twin_agrees<Permute>(random_bits(3)));
+}
+
+ENGINE_CASE(WarpMma, "cp.async of a vector's start") {
+    CHECK(twin_agrees<CopyStart<false>>(random_bits(10)));
+    CHECK(twin_agrees<CopyStart<true>>(random_bits(11)));
 }
 
 ENGINE_CASE_TEMPLATE(WarpMma, "mma.sync", T, Half, Bf16, float, std::int8_t, double) {

@@ -162,6 +162,13 @@ TEST_CASE("blocks share their loads where the copy engine would hold them up, un
     CHECK(blocks_together(plan_of<Bf16, RowMajor, Tile<128, 64, 64>>(296, 1752, 1848)) == 1);
 }
 
+TEST_CASE("unaligned 16-bit products with a short side are read as they lie, on tensor cores") {
+    for (const Plan& plan : {plan_of<Bf16, RowMajor>(98, 34, 21), plan_of<Half, ColMajor>(27, 9001, 7003)}) {
+        CHECK((plan.engine == Engine::warp_mma && plan.strategy == Strategy::thin));
+        CHECK_FALSE(mentions(plan, "first copied"));
+    }
+}
+
 TEST_CASE("inputs are not copied for a kernel that gains nothing by it") {
     for (const Plan& plan :
          {plan_of<std::int8_t, RowMajor>(1, 1, (1 << 24) + 1), plan_of<Bf16, ColMajor>(2, 2, 4'518'601)}) {
@@ -202,6 +209,18 @@ TEST_CASE("a Divisor divides") {
         for (const Index n : {Index{0}, divisor - 1, divisor, INT64_MAX / divisor * divisor, Index{INT64_MAX}}) {
             const auto [quotient, remainder] = detail::Divisor(divisor).divide(n);
             CHECK((quotient == n / divisor && remainder == n % divisor));
+        }
+    }
+}
+
+TEST_CASE("a Divisor divides in 32 bits") {
+    constexpr Index last = UINT32_MAX - 1;
+    for (Index divisor = 1; divisor < Index{1} << 40; divisor += 1 + divisor / 50) {
+        for (const Index n :
+             {Index{0}, divisor - 1, divisor, last / divisor * divisor - 1, last / divisor * divisor, last}) {
+            if (n < 0 || n > last) continue;
+            const auto [quotient, remainder] = detail::Divisor(divisor).divide(static_cast<unsigned>(n));
+            REQUIRE((quotient == n / divisor && remainder == n % divisor));
         }
     }
 }
@@ -273,6 +292,8 @@ TEST_CASE("the scheduler visits every tile of every entry once") {
     std::vector<int> visits(std::size_t{6} * 19 * 5);
     for (Index number = 0; number < tiles.count(); ++number) {
         const detail::TilePlace place = tiles[number];
+        const detail::TilePlace same = tiles[static_cast<unsigned>(number)];
+        REQUIRE((same.row == place.row && same.col == place.col && same.slot == place.slot));
         ++visits.at(((place.entry.outer * 3 + place.entry.inner) * 19 + place.row / 16) * 5 + place.col / 32);
     }
     CHECK(visits == std::vector<int>(visits.size(), 1));

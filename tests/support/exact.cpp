@@ -85,7 +85,12 @@ std::vector<Case> cases_around(Index m, Index n, Index k) {
 std::vector<Case> cases_for(const detail::KernelInfo& kernel, bool are_many) {
     const TileShape& tile = kernel.tile;
     std::vector<Case> cases;
-    if (kernel.strategy == Strategy::thin) {
+    if (kernel.is_thin_mma()) {
+        cases = {{16, 24, 48},
+                 {35, 70, 21, {1, 2}, {7}, {3, 1}, 2, -1},
+                 {270, 3, 37, {0, 0, repeated}, {16, 6}, {1}, 1, 0, 2},
+                 {2, 33, 600, {5, 1}, {0, 2}}};
+    } else if (kernel.strategy == Strategy::thin) {
         cases = {{16, 16, 1104},
                  {70, 1, 333, {1, 2}, {}, {}, 2, -1},
                  {3, 90, 48, {0, 0, repeated}, {16, 6}, {1}, 1, 0, 2},

@@ -26,7 +26,24 @@ TILEMAT_INLINE void copy_async(void* shared, const void* global, bool wanted, [[
             "l"(global), "r"(static_cast<int>(wanted)), "n"(Bytes));
     }
 #else
-    hooks().copy_async(shared, wanted ? global : nullptr, Bytes, site, target, source);
+    hooks().copy_async(shared, global, Bytes, wanted ? Bytes : 0, site, target, source);
+#endif
+}
+
+/// Starts copying the first `bytes_read` of a vector, and writing zeros for the rest. Unless that is none, the whole
+/// vector must be within bounds, or compute-sanitizer reports it.
+template <bool ThroughL1>
+TILEMAT_INLINE void copy_start_async(void* shared, const void* global, int bytes_read, [[maybe_unused]] Site site) {
+#ifdef __CUDA_ARCH__
+    if constexpr (ThroughL1) {  // NOLINT(bugprone-branch-clone): it cannot tell asm statements apart
+        asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(shared)),
+                     "l"(global), "r"(bytes_read));
+    } else {
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(shared)),
+                     "l"(global), "r"(bytes_read));
+    }
+#else
+    hooks().copy_async(shared, global, vector_bytes, bytes_read, site, {}, {});
 #endif
 }
 

@@ -81,9 +81,9 @@ public:
     virtual void keep_in_step() = 0;
     virtual void count_operations(Index count) = 0;
 
-    /// With a null `global`, writes zeros.
-    virtual void copy_async(void* shared, const void* global, int bytes, Site site, const Within& target,
-                            const Within& source) = 0;
+    /// Keeps only `bytes_read`, and writes zeros after those.
+    virtual void copy_async(void* shared, const void* global, int bytes, int bytes_read, Site site,
+                            const Within& target, const Within& source) = 0;
     virtual void commit(Queue queue) = 0;
     virtual void wait(Queue queue, int pending_groups) = 0;
 

@@ -13,7 +13,7 @@ namespace tilemat {
 /// The kinds of code that can compute a product.
 enum class Engine : std::uint8_t { reference, naive, cuda_cores, warp_mma, warpgroup_mma };
 
-/// How the work is dealt out. `thin` and `tiny` run on CUDA cores, take their sizes at run time, and have no `Tile`.
+/// How the work is dealt out. `thin` and `tiny` take their sizes at run time, and have no `Tile`.
 enum class Strategy : std::uint8_t {
     /// A block for each tile of C.
     tiled,

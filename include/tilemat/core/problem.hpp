@@ -104,6 +104,15 @@ struct Problem {
         return {begin, begin + smaller(split.depth, k.end - begin)};
     }
 
+    /// The same product, from inputs that have only the rows that are summed over.
+    [[nodiscard]] Problem with_k_from_zero() const {
+        Problem cut = *this;
+        cut.a = a.rows(k);
+        cut.b = b.rows(k);
+        cut.k = {0, k.size()};
+        return cut;
+    }
+
     [[nodiscard]] TILEMAT_INLINE Index m() const { return c.first.rows(); }
     [[nodiscard]] TILEMAT_INLINE Index n() const { return c.first.cols(); }
 

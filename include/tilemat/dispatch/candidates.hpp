@@ -9,6 +9,7 @@
 #include "tilemat/kernels/cuda_cores.hpp"
 #include "tilemat/kernels/naive.hpp"
 #include "tilemat/kernels/thin.hpp"
+#include "tilemat/kernels/thin_mma.hpp"
 #include "tilemat/kernels/tiny.hpp"
 #include "tilemat/kernels/warp_mma.hpp"
 #include "tilemat/kernels/warpgroup_mma.hpp"
@@ -129,9 +130,11 @@ constexpr auto tuned_for_engines() {
     constexpr std::size_t count = Warpgroups ? for_warpgroups.size() - (repacks && (Warps || Cores)) : 0;
     constexpr auto first = tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, count>();
     if constexpr (Warps) {
+        constexpr std::size_t kept = has_thin_mma<Input> ? 0 : 1 + repacks;
         constexpr auto both =
-            first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups, 1 + repacks>();
-        constexpr auto last = tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores : 0>();
+            first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups, kept>();
+        constexpr auto last =
+            tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores<Input> : 0>();
         // Most cards that have WarpMma are faster at double without it.
         if constexpr (sizeof(Input) >= 8) return both + last;
         else return both + superseded<arch::mma_capability>(last);
@@ -142,7 +145,19 @@ constexpr auto tuned_for_engines() {
     }
 }
 
-/// The kernels that take their sizes at run time. The thin one comes last, since it can run anything.
+template <class Kernel>
+constexpr Shortlist<Kernel> with_any_parts(double speed) {
+    return {{Candidate{Kernel::info, speed, any_parts}}};
+}
+
+template <class Problem, bool Warps>
+constexpr auto thin_on_tensor_cores() {
+    if constexpr (Warps && has_thin_mma<typename Problem::Input>)
+        return with_any_parts<ThinMmaKernel<Problem>>(thin_mma_speed);
+    else return Shortlist<>{};
+}
+
+/// The other kernels that take their sizes at run time. The thin one comes last, since it can run anything.
 template <class Problem, bool Warps, bool Cores>
 constexpr auto untiled() {
     if constexpr (!Cores) {
@@ -150,8 +165,8 @@ constexpr auto untiled() {
     } else if constexpr (sizeof(typename Problem::Input) > 8) {  // the thin kernel has no room for such sums
         return only<TinyKernel<Problem, false>>();
     } else {
-        auto thin = only<ThinKernel<Problem>>(thin_speed<typename Problem::Input>(Problem::Operations::is_ordinary));
-        thin.candidates[0].parts = any_parts;
+        constexpr auto thin =
+            with_any_parts<ThinKernel<Problem>>(thin_speed<typename Problem::Input>(Problem::Operations::is_ordinary));
         constexpr auto tiny = only<TinyKernel<Problem, false>>();
         if constexpr (Warps && sizeof(typename Problem::Input) == 2)
             return only<TinyKernel<Problem, true>>() + superseded<arch::mma_capability>(tiny) + thin;
@@ -187,7 +202,7 @@ constexpr auto shortlist() {
     } else {
         auto tiled = tuned_for_engines<Problem, warpgroup_mma, warp_mma, cuda_cores>();
         for (Candidate& candidate : tiled.candidates) candidate.parts = any_parts;
-        return tiled + untiled<Problem, warp_mma, cuda_cores>();
+        return tiled + thin_on_tensor_cores<Problem, warp_mma>() + untiled<Problem, warp_mma, cuda_cores>();
     }
 }
 

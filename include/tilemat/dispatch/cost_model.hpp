@@ -1,12 +1,11 @@
 // How long a launch takes, in microseconds on an H100. For other GPUs only the ratios matter.
-//
-// The rates are a least-squares fit, in logarithms, to timings of the plausible ways to run thousands of products.
-// `./run bench --survey` takes such timings. The fit cares more for the order of a product's ways than for their times.
 #pragma once
 
 #include <cmath>
 
 #include "tilemat/dispatch/obstacles.hpp"
+#include "tilemat/dispatch/rates.hpp"
+#include "tilemat/kernels/thin_mma_design.hpp"
 
 namespace tilemat::detail {
 
@@ -44,7 +43,8 @@ public:
         const double waiting =
             waves * (rates.wave + steps * rates.step) + blocks * steps * step_bytes * rates.load * 1e-3;
         const double traffic =
-            overlapped(rates.memory * memory(launch), uses_boxes ? tiles * steps * step_bytes / cache_rate : 0, 0);
+            overlapped(rates.memory * memory(launch), uses_boxes ? tiles * steps * step_bytes / cache_rate : 0, 0) +
+            rates.request * 1e-3 * contention(launch);
         // Nothing hides the first step's boxes, or the last tile's stores.
         const double ends =
             (uses_boxes ? 2.29e-6 * step_bytes + 0.009 * (cluster_blocks_of(launch.tile) - 1) : 0) +
@@ -60,36 +60,8 @@ private:
 
     static constexpr double real(Index count) { return static_cast<double>(count); }
 
-    struct Rates {
-        /// In microseconds: for a launch, for a block, for a wave of blocks, and for a step that nothing hides.
-        double start, block, wave, step;
-        /// In nanoseconds: for a byte that a block loads, for one that it stores in C or as a partial sum, and for a
-        /// sum of the last tile.
-        double load, store, partial, drain;
-        /// How many times as long it takes to load unaligned bytes and halves, and to store unaligned results.
-        double loosely, singly;
-        /// A multiprocessor with only so many warps is idle half of the time.
-        double few_warps;
-        /// The speed of the arithmetic alone, over that of a large product.
-        double peak;
-        /// The time that memory takes, over the least.
-        double memory;
-    };
-
-    static const Rates& rates_of(const KernelInfo& kernel) {
-        // clang-format off
-        //                                start block  wave  step   load     store   partial drain   loosely singly few  peak  memory
-        static constexpr Rates cores     {2.39, 0.030, 1.04, 0.068, 0.00341, 0.0323, 0.0231, 0.1240, 4.3,    1.35, 2.04, 1.00, 1.14};
-        static constexpr Rates warps     {3.00, 0.150, 0.79, 0.250, 0.00100, 0.0380, 0.0200, 0.0940, 1.0,    1.80, 0.30, 1.12, 1.10};
-        static constexpr Rates loose     {2.54, 0.189, 2.79, 1.170, 0.00210, 0.0610, 0.0209, 0.0795, 4.3,    2.78, 0.30, 0.89, 2.05};
-        static constexpr Rates warpgroups{1.89, 0.055, 0.00, 0.020, 0.00309, 0.0111, 0.0114, 0.0022, 1.0,    2.39, 0.00, 1.68, 1.25};
-        // NOLINTNEXTLINE(modernize-use-std-numbers): a fitted rate that happens to be near 1 / sqrt(pi)
-        static constexpr Rates thin      {1.82, 0.565, 0.95, 0.324, 0.02420, 0.0020, 0.0050, 0.0309, 5.1,    12.8, 2.45, 1.05, 1.00};
-        // clang-format on
-        if (kernel.strategy == Strategy::thin) return thin;
-        if (kernel.engine == Engine::warpgroup_mma) return warpgroups;
-        if (kernel.engine == Engine::warp_mma) return kernel.alignment_a < 4 ? loose : warps;
-        return cores;
+    [[nodiscard]] const Rates& rates_of(const KernelInfo& kernel) const {
+        return detail::rates_of(kernel, work_.input);
     }
 
     /// Things that happen together take as long as the longest, and a little more if others are near it.
@@ -111,6 +83,16 @@ private:
         return (read + (work_.is_plain ? 1.31 : 2.31) * written) / memory_rate;
     }
 
+    /// The most requests that blocks make of one cache line together. L2 serves those one after another.
+    [[nodiscard]] double contention(const Launch& launch) const {
+        const auto requests = [&](Range other, int other_side, Index length) {
+            const auto readers = smaller<Index>(ceil_div<Index>(other.size(), other_side), 2 * device_.multiprocessors);
+            return real(readers) * larger(cache_line_bytes / larger(real(length) * work_.input.size, 1.0), 1.0);
+        };
+        return larger(requests(launch.region.cols, cols_of(launch.tile), work_.input.a_along_k ? work_.k : work_.m),
+                      requests(launch.region.rows, rows_of(launch.tile), work_.input.b_along_k ? work_.k : work_.n));
+    }
+
     /// Of one of a multiprocessor's `blocks`.
     [[nodiscard]] double arithmetic(const Candidate& candidate, const Launch& launch, double blocks) const {
         constexpr int h100_multiprocessors = 132;
@@ -122,27 +104,51 @@ private:
         const double turns = blocks * warps / schedulers;
         const bool is_slow_mma =
             kernel.engine == Engine::warp_mma && work_.input.is_double() && !device_.has_fast_double_mma();
-        const double operations =
-            (work_.input.is_complex ? 8.0 : 2.0) * launch.tile.m * launch.tile.n * real(launch.depth);
+        const double area = kernel.is_thin_mma() ? gathered_area(launch) : real(launch.tile.m) * launch.tile.n;
+        const double operations = (work_.input.is_complex ? 8.0 : 2.0) * area * real(launch.depth);
         return operations * h100_multiprocessors / (candidate.speed * 1e6 * rates.peak) * (is_slow_mma ? 4 : 1) *
                std::ceil(turns) / turns * stalls(smaller<double>(blocks, kernel.resident_blocks)) /
                stalls(kernel.resident_blocks);
     }
 
+    /// The thin kernel for tensor cores waits for the loads of its strips, and words along K take fewer if they are
+    /// aligned. Warps outside C load none.
+    [[nodiscard]] double gathered_area(const Launch& launch) const {
+        const bool is_stacked = ThinMmaDesign{work_.input, launch.tile}.is_stacked();
+        const auto loads = [](const InputFacts& input, bool along_k) {
+            return along_k && input.start_alignment >= 4 ? 0.19 : 0.5;
+        };
+        const auto mean_side = [](Range range, int side, int of_warp) {
+            return real(round_up<Index>(range.size(), of_warp)) /
+                   real(larger<Index>(ceil_div<Index>(range.size(), side), 1));
+        };
+        return (loads(work_.a, work_.input.a_along_k) + loads(work_.b, work_.input.b_along_k)) *
+               mean_side(launch.region.rows, launch.tile.m, ThinMmaDesign::warp_rows(is_stacked)) *
+               mean_side(launch.region.cols, launch.tile.n, ThinMmaDesign::warp_cols(is_stacked));
+    }
+
     /// By one block in a step. An unaligned input too narrow for cp.async counts several times, since registers wait
     /// for it.
     [[nodiscard]] double loaded_bytes(const KernelInfo& kernel, const Launch& launch) const {
-        const auto weight = [&](const InputFacts& input) {
-            return work_.input.size < 4 && input.alignment < vector_bytes ? rates_of(kernel).loosely : 1;
+        const Rates& rates = rates_of(kernel);
+        const double depth = kernel.is_thin_mma() ? real(smaller<Index>(launch.tile.k, work_.k)) : launch.tile.k;
+        const auto bytes = [&](const InputFacts& input, bool along_k, double extent) {
+            const double weight = work_.input.size < 4 && input.alignment < vector_bytes ? rates.loosely : 1;
+            return weight * extent * depth * work_.input.size +
+                   (along_k ? extent : depth) * rates.straddle * straddling(input);
         };
-        return (weight(work_.a) * launch.tile.m + weight(work_.b) * launch.tile.n) * launch.tile.k * work_.input.size;
+        return bytes(work_.a, work_.input.a_along_k, launch.tile.m) +
+               bytes(work_.b, work_.input.b_along_k, launch.tile.n);
+    }
+
+    /// The share of an input's lines that do not start at cache lines.
+    static constexpr double straddling(const InputFacts& input) {
+        return 1 - real(input.pitch_alignment) / cache_line_bytes;
     }
 
     /// That one block asks of the copy engine in a step. A line that lies across two cache lines costs nearly double.
     [[nodiscard]] double box_bytes(const Launch& launch) const {
-        const auto weight = [](const InputFacts& input) {
-            return 1 + 0.79 * (1 - real(input.pitch_alignment) / cache_line_bytes);
-        };
+        const auto weight = [](const InputFacts& input) { return 1 + 0.79 * straddling(input); };
         const TileShape& tile = launch.tile;
         return (weight(work_.a) * rows_inside(launch) / tile.cluster_n +
                 weight(work_.b) * cols_inside(launch) / tile.cluster_m) *
@@ -154,12 +160,10 @@ private:
     }
 
     /// The elements of a tile, as its stores feel them. Each warp of wgmma stores its own rows, so fewer rows save
-    /// little. On CUDA cores, the broken sectors at the ends of unaligned rows count too.
+    /// little.
     [[nodiscard]] double stored_area(const KernelInfo& kernel, const Launch& launch) const {
         if (kernel.engine == Engine::warpgroup_mma) return (rows_inside(launch) + 207) * cols_inside(launch);
-        const bool has_ends =
-            kernel.engine == Engine::cuda_cores && kernel.strategy == Strategy::tiled && stores_singly(launch);
-        return rows_inside(launch) * (cols_inside(launch) + (has_ends ? 11.5 : 0));
+        return rows_inside(launch) * (cols_inside(launch) + (stores_singly(launch) ? rates_of(kernel).ends : 0));
     }
 
     /// What its stores keep one block from.

@@ -52,11 +52,13 @@ public:
 private:
     /// Whether the kernels round a launch let the next one start while they run. Its blocks then go wherever there is
     /// room first, and can crowd onto a few multiprocessors, which triples their time. Those of WarpgroupMma each fill
-    /// one.
+    /// one, and the thin kernel for tensor cores lets nothing start until it is about to end.
     template <class List>
     static bool may_overlap(const Launch& launch) {
         bool result = false;
-        List::visit(launch.candidate, [&]<class Kernel>() { result = Kernel::info.engine == Engine::warpgroup_mma; });
+        List::visit(launch.candidate, [&]<class Kernel>() {
+            result = Kernel::info.engine == Engine::warpgroup_mma || Kernel::info.is_thin_mma();
+        });
         return result;
     }
 

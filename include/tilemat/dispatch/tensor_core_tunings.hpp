@@ -6,6 +6,12 @@
 
 namespace tilemat::detail {
 
+/// The thin kernel for tensor cores takes any alignment, so these types need no tile with narrow loads.
+template <class Input>
+inline constexpr bool has_thin_mma = sizeof(Input) == 2;
+/// In TFLOP/s on an H100: about 75 to 130, by how its inputs are aligned.
+inline constexpr double thin_mma_speed = 100;
+
 /// A step is 128 or 64 bytes of K for every type. 128 x 256 needs the shared memory of an A100 or an H100.
 /// On the other cards, a multiprocessor holds two blocks of 128 x 128.
 template <class Input>
@@ -15,17 +21,23 @@ inline constexpr auto warp_mma_tunings = [] {
         return std::array{tuning<Tile<128, 64, k, Stages<4>>>(Loads::wide, 55),
                           tuning<Tile<32, 32, k, Stages<3>>>(Loads::wide, 49)};
     } else if constexpr (sizeof(Input) == 8) {
+        // After the two largest come the four that lose least to cuBLASLt over 232 products. With the 32 x 32 tiles,
+        // whose speeds are estimates, 256³ takes 4.8 us and 512³ 9.7; without them, 6.1 and 11.1.
         return std::array{tuning<Tile<128, 128, k, Stages<3>>>(Loads::wide, 59),
                           tuning<Tile<128, 128, k, Stages<3>>>(Loads::narrow, 57),
-                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 55),
                           tuning<Tile<64, 64, k, Stages<3>>>(Loads::narrow, 51),
-                          tuning<Tile<64, 32, k, Stages<4>>>(Loads::wide, 50)};
+                          tuning<Tile<64, 32, k, Stages<4>>>(Loads::wide, 52),
+                          tuning<Tile<32, 32, 2 * k, Stages<3>>>(Loads::wide, 45),
+                          tuning<Tile<32, 32, k, Stages<4>>>(Loads::narrow, 40)};
     } else {
         constexpr double scale = 2.0 / sizeof(Input);  // The speeds are for bf16.
-        return std::array{tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 430 * scale),
-                          tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 280 * scale),
-                          tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 410 * scale),
-                          tuning<Tile<64, 64, k, Stages<2>>>(Loads::narrow, 160 * scale)};
+        // The tuner's winner at 4096³, with steps half as deep in four stages, is 1% faster with a row-major A, and 5
+        // to 7% slower with a column-major one.
+        constexpr Tuning largest = tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 430 * scale);
+        constexpr Tuning small = tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 280 * scale);
+        constexpr Tuning square = tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 410 * scale);
+        if constexpr (has_thin_mma<Input>) return std::array{largest, small, square};
+        else return std::array{largest, small, square, tuning<Tile<64, 64, k, Stages<2>>>(Loads::narrow, 160 * scale)};
     }
 }();
 

@@ -43,8 +43,10 @@ constexpr std::array<Tuning, 2> large_float_tunings(bool a_along_k, bool b_along
 }
 
 /// Where WarpMma takes a type, CUDA cores serve only older cards and builds. They then get the first two
-/// tunings alone, which between them suit any size and alignment.
-inline constexpr std::size_t tunings_beside_tensor_cores = 2;
+/// tunings alone, which between them suit any size and alignment. For double, the thin kernel is nearly as fast as the
+/// second.
+template <class Input>
+inline constexpr std::size_t tunings_beside_tensor_cores = std::is_same_v<Input, double> ? 1 : 2;
 
 /// The speeds are those of min-plus on float. Operations of unknown length get a smaller tile, which leaves them
 /// registers.

@@ -3,6 +3,7 @@
 
 #include "tilemat/dispatch/schedule.hpp"
 #include "tilemat/kernels/thin_design.hpp"
+#include "tilemat/kernels/thin_mma_design.hpp"
 
 namespace tilemat::detail {
 
@@ -60,6 +61,20 @@ void for_each_thin_tile(const Region& region, const Workload& work, Action actio
     }
 }
 
+/// On tensor cores: all that are no larger than the region needs.
+template <class Action>
+void for_each_thin_mma_tile(const Region& region, const Workload& work, Action action) {
+    const bool is_stacked = region.cols.size() <= ThinMmaDesign::strip_cols;
+    const int rows = ThinMmaDesign::warp_rows(is_stacked);
+    const int cols = ThinMmaDesign::warp_cols(is_stacked);
+    for (int m = rows; m == rows || (m < 2 * region.rows.size() && m * cols <= ThinMmaDesign::most_sums); m *= 2) {
+        for (int n = cols; n == cols || (n < 2 * region.cols.size() && m * n <= ThinMmaDesign::most_sums); n *= 2) {
+            const ThinMmaDesign design = ThinMmaDesign{work.input, {.m = m, .n = n}}.deepened(work.k);
+            if (design.fits(work.k)) action(design.tile);
+        }
+    }
+}
+
 /// Blocks that are alone, and neighbours that share their loads.
 template <class Action>
 void for_each_cluster(TileShape tile, const Region& region, Action action) {
@@ -82,7 +97,10 @@ void for_each_variant(const Candidate& candidate, std::size_t index, const Regio
                 for_each_cluster(candidate.kernel.tile, region, with_tile);
             else with_tile(candidate.kernel.tile);
             break;
-        case Strategy::thin: for_each_thin_tile(region, work, with_tile); break;
+        case Strategy::thin:
+            if (candidate.kernel.is_thin_mma()) for_each_thin_mma_tile(region, work, with_tile);
+            else for_each_thin_tile(region, work, with_tile);
+            break;
         case Strategy::tiny:
             with_tile({static_cast<int>(larger<Index>(work.m, 1)), static_cast<int>(larger<Index>(work.n, 1)),
                        static_cast<int>(work.k)});

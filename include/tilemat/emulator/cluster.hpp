@@ -117,15 +117,16 @@ private:
         if (recorder_ != nullptr) recorder_->add_operations(count);
     }
 
-    void copy_async(void* shared, const void* global, int bytes, arch::Site site, const arch::Within& target,
-                    const arch::Within& source) override {
+    void copy_async(void* shared, const void* global, int bytes, int bytes_read, arch::Site site,
+                    const arch::Within& target, const arch::Within& source) override {
         std::array<std::byte, vector_bytes> data{};
-        if (global != nullptr) {
+        if (bytes_read > 0) {
             check_and_count(arch::Access::global_load, global, bytes, site, source);
-            std::memcpy(data.data(), global, bytes);
+            std::memcpy(data.data(), global, bytes);  // all of which compute-sanitizer wants within bounds
+            std::fill(data.begin() + bytes_read, data.end(), std::byte{});
         }
         const Index offset = check_and_count(arch::Access::shared_store, shared, bytes, site, target,
-                                             reinterpret_cast<std::intptr_t>(global));
+                                             bytes_read > 0 ? reinterpret_cast<std::intptr_t>(global) : 0);
         write(offset, bytes, site, true);
         std::memset(shared, poison, bytes);
         queue(arch::Queue::copies).start([=, this] {

@@ -40,6 +40,9 @@ struct KernelInfo {
 
     bool operator==(const KernelInfo&) const = default;
 
+    [[nodiscard]] constexpr bool is_thin_mma() const {
+        return strategy == Strategy::thin && engine == Engine::warp_mma;
+    }
     [[nodiscard]] constexpr bool may_be_superseded() const { return superseded_at != INT32_MAX; }
     /// Whether it is in code that has the instructions of `best` and all before it.
     [[nodiscard]] constexpr bool is_built_with(int best) const { return capability <= best && best < superseded_at; }

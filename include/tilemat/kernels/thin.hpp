@@ -1,6 +1,7 @@
 // The kernel for products that wait for memory: a matrix times a vector, a few rows or columns, tall and skinny.
 #pragma once
 
+#include "tilemat/block/two_stages.hpp"
 #include "tilemat/kernels/thin_design.hpp"
 
 namespace tilemat::detail {
@@ -29,19 +30,15 @@ struct ThinKernel {
         bool b_is_aligned;
 
         Params(const Problem& whole, const Region& region, const TileShape& tile)
-            : Params::BlockPerSizedTile(whole, region, tile.m, tile.n, whole.split.parts), depth(tile.k) {
+            : Params::BlockPerSizedTile(whole.with_k_from_zero(), region, tile.m, tile.n, whole.split.parts),
+              depth(tile.k) {
             const ThinDesign design{input_kind<Problem>, log_of(tile.m), log_of(tile.n), log_of(tile.k)};
             slicing = design.slicing();
             a = design.a();
             b = design.b();
             offset_of_b = a.bytes();
-            // The tiles' padding past K comes from the inputs' ends.
-            Problem& cut = this->problem;
-            cut.a = whole.a.rows(whole.k);
-            cut.b = whole.b.rows(whole.k);
-            cut.k = {0, whole.k.size()};
-            a_is_aligned = alignment_of(cut.a) == vector_bytes;
-            b_is_aligned = alignment_of(cut.b) == vector_bytes;
+            a_is_aligned = alignment_of(this->problem.a) == vector_bytes;
+            b_is_aligned = alignment_of(this->problem.b) == vector_bytes;
         }
     };
 
@@ -61,34 +58,22 @@ struct ThinKernel {
                                                         params.a_is_aligned);
         Stream<typename Problem::LayoutB, Capability> b(problem.b[place.entry], k.begin, place.col, params.b,
                                                         params.b_is_aligned);
-        // Each turn sends for one step, and multiplies the step before.
-        int stage = 0;
-        int depth = 0;
-        TILEMAT_NO_UNROLL
-        for (Index next = k.begin; next < k.end || depth > 0; next += depth) {
-            const int arrived = depth;
-            depth = static_cast<int>(smaller<Index>(params.depth, k.end - next));
-            if (depth > 0) {
-                a.send(arch::shared_memory() + stage, next, depth);
-                b.send(arch::shared_memory() + stage + params.offset_of_b, next, depth);
-            }
-            if constexpr (is_async) arch::commit_copies();
-            stage ^= ThinDesign::stage_bytes;
-            if (arrived == 0) continue;
-            if constexpr (is_async) arch::wait_for_copies<1>();
-            arch::sync_block();
-            TILEMAT_NO_UNROLL
-            for (int quads = owner.slice; quads * quad < arrived; quads += 1 << params.slicing.slices_log) {
-                arch::keep_in_step();
-                T left[quad][quad];
-                T right[quad][quad];
-                a.load(arch::shared_memory() + stage, quads, owner.row, left);
-                b.load(arch::shared_memory() + stage + params.offset_of_b, quads, owner.col, right);
-                accumulate(left, right, sums, arrived - quads * quad);
-            }
-            arch::sync_block();
-        }
-        if constexpr (is_async) arch::wait_for_copies<0>();
+        const auto send = [&](std::byte* stage, Index first, int depth) {
+            a.send(stage, first, depth);
+            b.send(stage + params.offset_of_b, first, depth);
+        };
+        alternate_stages<ThinDesign::stage_bytes, is_async>(
+            k, params.depth, send, [&](const std::byte* stage, int depth) {
+                TILEMAT_NO_UNROLL
+                for (int quads = owner.slice; quads * quad < depth; quads += 1 << params.slicing.slices_log) {
+                    arch::keep_in_step();
+                    T left[quad][quad];
+                    T right[quad][quad];
+                    a.load(stage, quads, owner.row, left);
+                    b.load(stage + params.offset_of_b, quads, owner.col, right);
+                    accumulate(left, right, sums, depth - quads * quad);
+                }
+            });
         write(params, place, owner, sums);
     }
 

@@ -41,7 +41,7 @@ struct TinyKernel {
         Index first_tile = 0;
 
         Params(const Problem& whole, int multiprocessors)
-            : problem(arranged(whole)), in_block(entries_for(multiprocessors)) {}
+            : problem(arranged(whole.with_k_from_zero())), in_block(entries_for(multiprocessors)) {}
 
         [[nodiscard]] Index blocks() const {
             return problem.batch.outer * ceil_div<Index>(problem.batch.inner, in_block);
@@ -98,11 +98,8 @@ struct TinyKernel {
     }
 
 private:
-    /// With K from 0, and as many entries as can be at the inner level.
+    /// With as many entries as can be at the inner level.
     static Problem arranged(Problem problem) {
-        problem.a = problem.a.rows(problem.k);
-        problem.b = problem.b.rows(problem.k);
-        problem.k = {0, problem.k.size()};
         Nested& batch = problem.batch;
         const auto goes_on = [&](Nested stride) { return stride.outer == stride.inner * batch.inner; };
         if (goes_on(problem.a.stride) && goes_on(problem.b.stride) && goes_on(problem.c.stride)) {

@@ -17,8 +17,10 @@ struct WarpMmaDesign {
 
     /// The warps' tiles are the ones with the most arithmetic for each load that leave enough warps.
     [[nodiscard]] constexpr ThreadGrid grid() const {
-        const int wanted =
-            smaller(larger(tile.m * tile.n / 1024, 1), tile.m * tile.n * input.accumulator_size > 64 * 1024 ? 8 : 4);
+        // A product of doubles takes so long that even a small square is worth a warp.
+        const int least_area = input.is_double() ? 256 : 1024;
+        const int wanted = smaller(larger(tile.m * tile.n / least_area, 1),
+                                   tile.m * tile.n * input.accumulator_size > 64 * 1024 ? 8 : 4);
         ThreadGrid best{};
         double best_merit = 0;
         for (int m = 16; m <= smaller(tile.m, 256); m += 16) {

@@ -1,0 +1,85 @@
+// The thin kernel for tensor cores alone, in each of its tiles and at every phase of its lines.
+#include "../../bench/ways.hpp"
+#include "../support/epilogues.hpp"
+#include "../support/exact.hpp"
+
+namespace {
+
+/// In the tile of `rows` x `cols`, with K whole or split.
+struct RunThin {
+    int rows;
+    int cols;
+    bool splits = false;
+
+    template <class A, class B, class C, class Epilogue = detail::NoEpilogue>
+    void operator()(const A& a, const B& b, const C& c, const Options<float>& options, Epilogue epilogue = {}) const {
+        const auto problem = detail::checked_problem<Executor>(a, b, c, options, epilogue);
+        const auto list = detail::thin_on_tensor_cores<std::remove_const_t<decltype(problem)>, true>();
+        const detail::Workload work = detail::workload_of(problem);
+        const auto ways = bench::ways_to_run(list.candidates[0], 0, work, target_device());
+        const auto way = std::find_if(ways.begin(), ways.end(), [&](const detail::Schedule& each) {
+            const detail::Launch& launch = each.launches().front();
+            return launch.tile.m == rows && launch.tile.n == cols && (launch.parts() > 1) == splits;
+        });
+        REQUIRE(way != ways.end());
+        const auto scratch = executor().borrow(way->scratch_bytes);
+        detail::Launcher(executor(), target_device(), work, scratch.data())
+            .template run<decltype(list), true>(*way, problem);
+    }
+};
+
+/// Between them, each input has its lines along K and across it.
+void check_both_ways_round(const Case& test, const RunThin& run) {
+    INFO(run.rows, " x ", run.cols);
+    check_exact<Half, RowMajor, RowMajor>(test, run);
+    check_exact<Half, ColMajor, ColMajor, RowMajor, float>(test, run);
+}
+
+}  // namespace
+
+ENGINE_CASE(WarpMma, "every thin tile on tensor cores, with ragged edges and a split K") {
+    for (int rows = 32; rows <= 256; rows *= 2) {
+        for (int cols = 32; rows * cols <= 8192; cols *= 2) {
+            check_both_ways_round({rows + 3, cols + 1, 19, {1}, {0, 2}, {2}, 2, -1}, {rows, cols});
+            if (on_gpu || rows == cols) check_both_ways_round({rows - 3, cols - 1, 531, {}, {3}}, {rows, cols, true});
+        }
+    }
+    for (int rows = 128; rows <= 1024; rows *= 2) check_both_ways_round({rows + 1, 7, 9, {3}, {}, {1}}, {rows, 8});
+    check_both_ways_round({130, 1, 300}, {128, 8, true});
+}
+
+ENGINE_CASE(WarpMma, "the thin kernel on tensor cores takes lines at every phase, and reads nothing past its inputs") {
+    for (Index shift = 0; shift < 8; ++shift) {
+        for (Index gap = 0; gap < 8; gap += on_gpu ? 1 : 3 + shift) {
+            check_both_ways_round({32, 32, 32, {shift, gap}, {7 - shift, gap}, {shift, gap}}, {32, 32});
+            check_both_ways_round({1 + gap, 9 + shift, 1 + shift, {shift}, {gap}, {gap}, 1, 1, 2}, {32, 32});
+        }
+    }
+}
+
+ENGINE_CASE(WarpMma, "the last vector of an input is read singly also by the tile and the step before the last") {
+    for (const Index more : {1, 2, 3}) {
+        check_both_ways_round({32 + more, 32 + more, more}, {32, 32});
+        check_both_ways_round({more, 9, 512 + more}, {32, 32});
+        check_both_ways_round({128 + more, more, 512 + more}, {128, 8, true});
+    }
+}
+
+ENGINE_CASE(WarpMma, "the thin kernel on tensor cores reads no input when alpha is 0") {
+    check_both_ways_round({33, 35, 5, {}, {}, {}, 0, 2}, {32, 64});
+}
+
+ENGINE_CASE(WarpMma, "the thin kernel on tensor cores runs an epilogue once an element, in its place") {
+    const auto a = filled<Half>(37, 40, 1);
+    const auto b = filled<Half>(40, 41, 1);
+    TargetMatrix<int> calls(37, 41);
+    auto c = filled<float>(37, 41, 5);
+    RunThin{32, 32}(a.view(), b.view(), c.view(), {.beta = 3}, CountCalls{calls.data(), 41});
+    RunThin{64, 32}(a.view(), b.view(), c.view(), {}, CountCalls{calls.data(), 41});
+    CHECK(all_equal(calls, 2));
+    CHECK(all_equal(c, -40));
+
+    TargetMatrix<std::int64_t> places(37, 41);
+    RunThin{32, 64}(a.view(), b.view(), places.view(), {}, Coordinates{});
+    CHECK(count_wrong(places, [](Index i, Index j) { return i * 1000 + j + 40; }) == 0);
+}
