@@ -50,15 +50,19 @@ public:
     }
 
 private:
-    /// Whether the kernels round a launch let the next one start while they run. Its blocks then go wherever there is
-    /// room first, and can crowd onto a few multiprocessors, which triples their time. Those of WarpgroupMma each fill
-    /// one, and the thin kernel for tensor cores lets nothing start until it is about to end.
+    /// Whether a launch, and the kernels round it, let the next one start while they run. Its blocks then go wherever
+    /// there is room first, and can crowd onto a few multiprocessors, which triples their time. Those of WarpgroupMma
+    /// each fill one. Those of the thin kernel for tensor cores gain more than they lose if they take at most two
+    /// steps.
+    static constexpr bool may_overlap(const KernelInfo& kernel, const Launch& launch) {
+        return kernel.engine == Engine::warpgroup_mma ||
+               (kernel.is_thin_mma() && launch.depth <= Index{2} * launch.tile.k);
+    }
+
     template <class List>
     static bool may_overlap(const Launch& launch) {
         bool result = false;
-        List::visit(launch.candidate, [&]<class Kernel>() {
-            result = Kernel::info.engine == Engine::warpgroup_mma || Kernel::info.is_thin_mma();
-        });
+        List::visit(launch.candidate, [&]<class Kernel>() { result = may_overlap(Kernel::info, launch); });
         return result;
     }
 
@@ -80,6 +84,10 @@ private:
                 const typename Kernel::Params params(problem, launch.region, launch.tile, device_.multiprocessors,
                                                      executor_);
                 executor_.template launch<Kernel>(params, params.blocks(), params.cluster_blocks);
+            } else if constexpr (Kernel::info.is_thin_mma()) {
+                typename Kernel::Params params(problem, launch.region, launch.tile);
+                params.allows_next_kernel = may_overlap(Kernel::info, launch);
+                launch_blocks<Kernel>(executor_, device_, params);
             } else if constexpr (Kernel::info.strategy == Strategy::thin) {
                 launch_blocks<Kernel>(executor_, device_, {problem, launch.region, launch.tile});
             } else if constexpr (Kernel::info.strategy == Strategy::tiny) {

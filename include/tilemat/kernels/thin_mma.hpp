@@ -30,6 +30,7 @@ struct ThinMmaKernel {
         ShiftedRoute a;
         ShiftedRoute b;
         ShiftedSums sums;
+        bool allows_next_kernel = false;
 
         Params(const Problem& whole, const Region& region, const TileShape& tile)
             : Params(whole, region, Design{input_kind<Problem>, tile}) {}
@@ -58,8 +59,7 @@ struct ThinMmaKernel {
         const auto send = [&](std::byte* stage, Index first, int depth) {
             // Before the loop, ptxas would move the wait ahead of the setting up.
             arch::wait_for_previous_kernel();
-            // Any sooner, and the next kernel's blocks would crowd onto the multiprocessors that this one leaves free.
-            if (first + depth == k.end) arch::allow_next_kernel();
+            if (params.allows_next_kernel) arch::allow_next_kernel();
             const Index rows_left = problem.k.end - first - depth;
             const auto tail_of_a = a.send(stage, depth, rows_left);
             const auto tail_of_b = b.send(stage + params.a.bytes, depth, rows_left);
