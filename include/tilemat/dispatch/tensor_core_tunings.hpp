@@ -36,8 +36,11 @@ inline constexpr auto warp_mma_tunings = [] {
         constexpr Tuning largest = tuning<Tile<128, 256, k, Stages<3>>>(Loads::wide, 430 * scale);
         constexpr Tuning small = tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 280 * scale);
         constexpr Tuning square = tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 410 * scale);
-        if constexpr (has_thin_mma<Input>) return std::array{largest, small, square};
-        else return std::array{largest, small, square, tuning<Tile<64, 64, k, Stages<2>>>(Loads::narrow, 160 * scale)};
+        if constexpr (has_thin_mma<Input>) {
+            return std::array{largest, small, square};
+        } else {
+            return std::array{largest, small, square, tuning<Tile<64, 64, k, Stages<2>>>(Loads::narrow, 160 * scale)};
+        }
     }
 }();
 
