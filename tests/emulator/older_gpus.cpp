@@ -36,8 +36,7 @@ TEST_CASE("the tiles that a newer build leaves out are used by an older one") {
 
     const Plan mixed =
         detail::explain_on<detail::Choices<>>(MixedBuild{}, a.view(), a.view(), c.view(), {}, detail::NoEpilogue{});
-    CHECK((mixed.engine == Engine::warp_mma &&
-           mixed.strategy == Strategy::thin));  // the one kernel that such a build keeps
+    CHECK((mixed.engine == Engine::warp_mma && mixed.tile.stages == 4));  // the one tile that such a build keeps
 }
 
 TEST_CASE("a tile that is too big only for this card throws, and writes nothing") {

@@ -50,6 +50,8 @@ TEST_CASE("large products get a large tile, and small ones a small tile") {
 TEST_CASE("each kind of shape gets its strategy") {
     CHECK(plan_for(14336, 1, 8192).strategy == Strategy::thin);
     CHECK(plan_for(8, 8, 1 << 24).strategy == Strategy::thin);
+    CHECK(plan_for(8000, 30, 8000).tile.n == 32);
+    CHECK(plan_for(8000, 30, 8000).strategy == Strategy::tiled);
     CHECK(plan_for(8, 8, 1 << 24).blocks >= 132);
     CHECK(mentions(plan_for(256, 256, 16384), "K is split into"));
     CHECK(plan_for<RowMajor, Tile<64, 64, 16>>(256, 256, 16384).tile.parts == 0);
@@ -70,7 +72,7 @@ TEST_CASE_TEMPLATE("no plan takes more scratch memory than the inputs and 64 MiB
     }
 }
 
-TEST_CASE_TEMPLATE("a default call has code for at most ten kernels", T, float, double, Bf16, E4m3, std::int8_t) {
+TEST_CASE_TEMPLATE("a default call has code for few kernels", T, float, double, Bf16, E4m3, std::int8_t) {
     // With these layouts, some types repack B.
     using Problem =
         decltype(detail::checked_problem<Executor>(view_at<T, ColMajor>(1, 8, 8), view_at<T, RowMajor>(2, 8, 8),
@@ -84,7 +86,7 @@ TEST_CASE_TEMPLATE("a default call has code for at most ten kernels", T, float, 
                 repacks = repacks || candidate.kernel.repacks_b;
             }
             const bool aligns = list.has_tensor_cores() && detail::is_worth_aligning(sizeof(T));
-            CHECK(kernels + list.may_split() + aligns + repacks <= 10);
+            CHECK(kernels + list.may_split() + aligns + repacks <= (sizeof(T) == 2 && capability == 90 ? 11 : 10));
         }
     };
     check(detail::shortlist_for<detail::Choices<>, Problem, false>);
@@ -167,6 +169,28 @@ TEST_CASE("unaligned 16-bit products with a short side are read as they lie, on 
         CHECK((plan.engine == Engine::warp_mma && plan.strategy == Strategy::thin));
         CHECK_FALSE(mentions(plan, "first copied"));
     }
+}
+
+TEST_CASE("a long 16-bit input is read in pairs, where a copy would take longer than the product") {
+    const Plan even = plan_of<Bf16, RowMajor>(100, 10'002, 6002);
+    CHECK((even.engine == Engine::warp_mma && even.strategy == Strategy::tiled));
+    CHECK_FALSE(mentions(even, "first copied"));
+    CHECK(mentions(plan_of<Bf16, RowMajor>(100, 10'001, 6002), "multiples of 2 bytes, and paired loads need 4"));
+    CHECK(mentions(plan_of<Bf16, RowMajor>(4098, 4098, 4098), "first copied"));
+}
+
+TEST_CASE("a long launch runs alone if it leaves multiprocessors free, but too few for another") {
+    const auto runs_alone = [](Index blocks, double microseconds) {
+        detail::Workload work{};
+        work.entries = 1;
+        const detail::Launch launch{0, {{0, 64}, {0, 64 * blocks}}, {.m = 64, .n = 64}, 0, microseconds};
+        return detail::gains_by_running_alone(launch, work, 132);
+    };
+    CHECK(runs_alone(70, 30));
+    CHECK_FALSE(runs_alone(70, 10));
+    CHECK_FALSE(runs_alone(66, 30));
+    CHECK_FALSE(runs_alone(128, 30));
+    CHECK_FALSE(runs_alone(200, 3000));
 }
 
 TEST_CASE("inputs are not copied for a kernel that gains nothing by it") {

@@ -106,6 +106,11 @@ std::vector<Case> cases_for(const detail::KernelInfo& kernel, bool are_many) {
     } else {  // Each warp-wide instruction costs the emulator 64 changes of fiber.
         cases = {{tile.m + 16, tile.n, tile.stages * tile.k + 16}, {7, 9, tile.k + 11}};
     }
+    // Lines that start and end at pairs of elements, which that kernel reads as they lie.
+    if (kernel.engine == Engine::warp_mma && kernel.alignment_a == 4) {
+        cases.push_back({tile.m + 2, 6, 2 * tile.k + 6, {2, 2}, {6, 4}, {1, 1}, 2, -1});
+        if (are_many) cases.insert(cases.end(), {{2, 2, 2}, {66, 2 * tile.n + 2, 1030}, {tile.m - 2, tile.n + 6, 37}});
+    }
     // Each case but the first takes a variant at random.
     for (std::size_t i = 0, once = cases.size(); are_many && i < 3 * once; ++i) cases.push_back(cases[i]);
     return cases;

@@ -82,6 +82,8 @@ public:
     /// Moves on, when `unsent` steps are still to be sent. Past the last it stays, and reads that again
     /// for nobody, which is cheaper than a test on every copy.
     TILEMAT_INLINE void advance(Index unsent) {
+        // Pairs are so many that ptxas spills if it keeps their tests, which it cannot do if `cols_left_` may change.
+        if constexpr (is_async && sizeof(Chunk) == 4 && Width > 1) cols_left_ = unsent > 0 ? cols_left_ : 0;
         source_ += unsent > (is_async ? 0 : 1) ? offset_of<Layout, Index>(Shared::rows, 0, ld_) : 0;
     }
 

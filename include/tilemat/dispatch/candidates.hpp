@@ -75,6 +75,7 @@ constexpr auto shortlist_of(double speed = 1) {
     using Wide = typename Kernels::Aligned;
     using Narrow = typename Kernels::Unaligned;
     if constexpr (Which == Loads::wide) return only<Wide>(speed);
+    else if constexpr (Which == Loads::pairs) return only<typename Kernels::Paired>(speed);
     else if constexpr (Which == Loads::narrow || std::is_same_v<Wide, Narrow>) return only<Narrow>(speed);
     else return only<Wide>(speed) + only<Narrow>(speed);
 }
@@ -130,9 +131,8 @@ constexpr auto tuned_for_engines() {
     constexpr std::size_t count = Warpgroups ? for_warpgroups.size() - (repacks && (Warps || Cores)) : 0;
     constexpr auto first = tuned<WarpgroupMmaKernels, Problem, for_warpgroups, 0, count>();
     if constexpr (Warps) {
-        constexpr std::size_t kept = has_thin_mma<Input> ? 0 : 1 + repacks;
         constexpr auto both =
-            first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups, kept>();
+            first + tuned_behind<WarpMmaKernels, Problem, warp_mma_tunings<Input>, Warpgroups, 1 + repacks>();
         constexpr auto last =
             tuned<CudaCoresKernels, Problem, for_cores, 0, Cores ? tunings_beside_tensor_cores<Input> : 0>();
         // Most cards that have WarpMma are faster at double without it.

@@ -27,6 +27,16 @@ Nested dense_strides(const Operand<T, Layout>& operand, Nested batch, Index elem
             operand.stride.inner == 0 ? 0 : elements};
 }
 
+/// Whether a launch of WarpgroupMma should keep the next kernel from starting early. If it leaves some multiprocessors
+/// free, but too few for another like it, then in a series the blocks are placed piecemeal, and load more slowly.
+/// Running alone costs a microsecond, and takes bf16 88 x 4312 x 6376, with 68 blocks, from 32.4 us to 29.0.
+constexpr bool gains_by_running_alone(const Launch& launch, const Workload& work, int multiprocessors) {
+    constexpr double least_idle_microseconds = 9;
+    const Index free = multiprocessors - launch.tiles(work);
+    return launch.parts() == 1 && free < launch.tiles(work) &&
+           launch.microseconds * static_cast<double>(free) / multiprocessors > least_idle_microseconds;
+}
+
 template <class Executor>
 class Launcher {
 public:
@@ -81,8 +91,8 @@ private:
                 problem.scaling = {1, 0};
             }
             if constexpr (Kernel::info.engine == Engine::warpgroup_mma) {
-                const typename Kernel::Params params(problem, launch.region, launch.tile, device_.multiprocessors,
-                                                     executor_);
+                typename Kernel::Params params(problem, launch.region, launch.tile, device_.multiprocessors, executor_);
+                params.allows_next_kernel = !gains_by_running_alone(launch, work_, device_.multiprocessors);
                 executor_.template launch<Kernel>(params, params.blocks(), params.cluster_blocks);
             } else if constexpr (Kernel::info.is_thin_mma()) {
                 typename Kernel::Params params(problem, launch.region, launch.tile);

@@ -66,11 +66,12 @@ inline std::string describe_obstacle(const KernelInfo& kernel, const Workload& w
         case Obstacle::size: return "the matrices are too large for the tiny kernel";
         case Obstacle::alignment: {
             const bool is_a = kernel.alignment_a > alignment_for(kernel, work, true);
+            const int wanted = is_a ? kernel.alignment_a : kernel.alignment_b;
             const Index needed = aligning_for(kernel, work).bytes(work) + Launch{}.scratch_bytes(kernel, work);
             return join(is_hoppers ? "WarpgroupMma cannot load the inputs as they are" : "loads are narrow",
                         ": the lines of ", work.name_of_input(is_a), is_hoppers ? " start" : " start and end",
-                        " at multiples of ", alignment_for(kernel, work, is_a), " bytes, and wide loads need ",
-                        is_a ? kernel.alignment_a : kernel.alignment_b,
+                        " at multiples of ", alignment_for(kernel, work, is_a), " bytes, and ",
+                        wanted < vector_bytes ? "paired" : "wide", " loads need ", wanted,
                         needed <= work.scratch_limit
                             ? ""
                             : join("; copying needs ", needed, " bytes of scratch memory, but only ",

@@ -47,6 +47,8 @@ private:
 
 template <const auto& List, class Problem>
 class Planned {
+    static_assert(List.candidates.size() <= PlanCache::most_candidates);
+
 public:
     template <class Executor>
     Planned(const Executor& executor, const Workload& work)

@@ -42,6 +42,8 @@ inline const Rates& rates_of(const KernelInfo& kernel, const InputKind& input) {
                                       0.02420, 0,       5.1,     0,       0.0020,  0.0050,  0.0309,  12.8,    0};
     static constexpr Rates warps     {3.00,    0.150,   0.79,    0.250,   0.30,    1.12,    1.10,
                                       0.00100, 0,       1,       0,       0.0380,  0.0200,  0.0940,  1.80,    0};
+    static constexpr Rates pairs     {3.76,    0.168,   3.41,    0.294,   0.30,    1.31,    1.46,
+                                      0.00887, 0.5,     1,       26,      0.0540,  0.0237,  0.0695,  2.00,    10};
     static constexpr Rates loose     {2.54,    0.189,   2.79,    1.170,   0.30,    0.89,    2.05,
                                       0.00210, 0,       4.3,     0,       0.0610,  0.0209,  0.0795,  2.78,    0};
     static constexpr Rates doubles   {2.18,    0.0504,  0.835,   0.141,   2.33,    1.16,    1.15,
@@ -56,7 +58,8 @@ inline const Rates& rates_of(const KernelInfo& kernel, const InputKind& input) {
     if (kernel.engine != Engine::warp_mma) return kernel.strategy == Strategy::thin ? thin : cores;
     if (kernel.strategy == Strategy::thin) return thin_mma;
     if (input.is_double()) return doubles;
-    return kernel.alignment_a < 4 ? loose : warps;
+    if (kernel.alignment_a < 4) return loose;
+    return input.size == 2 && kernel.alignment_a == 4 ? pairs : warps;
 }
 
 }  // namespace tilemat::detail

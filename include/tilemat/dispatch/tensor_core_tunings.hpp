@@ -37,7 +37,8 @@ inline constexpr auto warp_mma_tunings = [] {
         constexpr Tuning small = tuning<Tile<64, 64, k, Stages<3>>>(Loads::wide, 280 * scale);
         constexpr Tuning square = tuning<Tile<128, 128, k / 2, Stages<3>>>(Loads::wide, 410 * scale);
         if constexpr (has_thin_mma<Input>) {
-            return std::array{largest, small, square};
+            // The last spares a long input its aligned copy: 103 x 10046 x 5102 takes 74 us, and 114 with the copy.
+            return std::array{largest, small, square, tuning<Tile<128, 128, k / 2, Stages<4>>>(Loads::pairs, 300)};
         } else {
             return std::array{largest, small, square, tuning<Tile<64, 64, k, Stages<2>>>(Loads::narrow, 160 * scale)};
         }

@@ -8,8 +8,9 @@
 
 namespace tilemat::detail {
 
-/// Which of a tile's two kernels to compile. Narrow loads work at any alignment.
-enum class Loads : std::uint8_t { wide, narrow, either };
+/// Which of a tile's kernels to compile. Narrow loads work at any alignment, and `either` is those and wide ones.
+/// WarpMma can also load 16-bit elements in pairs, the least that cp.async takes.
+enum class Loads : std::uint8_t { wide, narrow, either, pairs };
 
 struct Tuning {
     TileSpec tile;
@@ -63,12 +64,13 @@ constexpr auto cuda_cores_tunings([[maybe_unused]] bool a_along_k, [[maybe_unuse
         // With both inputs along K, the deeper one spills on sm_75.
         const Tuning tall = a_along_k && b_along_k ? tuning<Tile<128, 64, 8, ThreadTile<8, 8>>>(Loads::narrow, 46)
                                                    : tuning<Tile<128, 64, 16, ThreadTile<8, 8>>>(Loads::narrow, 48);
+        // Beside the large two, these lose least to cuBLASLt over 1031 products. One is shallow, for a short K.
         return std::array{wide,
                           tuning<Tile<64, 64, 16, ThreadTile<4, 8>>>(Loads::narrow, 45),
                           narrow,
-                          tuning<Tile<64, 128, 16, ThreadTile<8, 8>>>(Loads::wide, 50),
                           tall,
-                          tuning<Tile<32, 128, 16, ThreadTile<4, 8>>>(Loads::narrow, 41),
+                          tuning<Tile<128, 32, 16, ThreadTile<4, 8>>>(Loads::narrow, 41),
+                          tuning<Tile<32, 128, 8, ThreadTile<4, 8>>>(Loads::narrow, 40),
                           tuning<Tile<32, 32, 32, ThreadTile<2, 4>>>(Loads::narrow, 25)};
     } else if constexpr (sizeof(Input) == 16) {  // These speeds are estimates.
         return std::array{tuning<Tile<64, 64, 8, ThreadTile<4, 4>>>(Loads::wide, 28),

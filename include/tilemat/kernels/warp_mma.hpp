@@ -26,7 +26,8 @@ struct WarpMmaKernel {
         using TileB = SwizzledTile<T, FullTile::k, FullTile::n, typename Problem::LayoutB>;
         using Inputs = Pipeline<Problem, TileA, TileB, threads, Width, Width, stages, Capability>;
         // Behind narrow loads, the faster epilogue is not worth its compile time.
-        using Epilogue = std::conditional_t<Width == 1, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
+        constexpr bool is_narrow = Width == 1 || Width * size_of<T> < vector_bytes;
+        using Epilogue = std::conditional_t<is_narrow, TileEpilogue<Problem, Shape>, DirectEpilogue<Problem, Shape>>;
         using Math = std::conditional_t<is_halved<Problem>, HalvedWarpProduct<typename Problem::Operations, Shape>,
                                         WarpProduct<T, typename Problem::Operations, Shape>>;
         compute_tile<Inputs, Math, Epilogue>(params);
@@ -40,6 +41,7 @@ struct WarpMmaKernels {
     using FullTile = Tile<Spec.m, Spec.n, Spec.k, Stages<design.stages()>>;
     using Aligned = WarpMmaKernel<Problem, FullTile, vector_bytes / design.input.size>;
     using Unaligned = std::conditional_t<is_halved<Problem>, Aligned, WarpMmaKernel<Problem, FullTile, 1>>;
+    using Paired = WarpMmaKernel<Problem, FullTile, 2>;
 };
 
 }  // namespace tilemat::detail

@@ -57,6 +57,7 @@ public:
         int cluster_blocks;
         int clusters;
         bool stores_boxes = false;
+        bool allows_next_kernel = true;
 
         template <class Executor>
         Params(const Problem& whole, const Region& region, const TileShape& tile, int multiprocessors,
@@ -101,7 +102,7 @@ public:
         }
         Ring ring(arch::shared_memory() + barriers_offset, params.cluster_blocks);
         ring.initialise(consumer_warps);
-        arch::allow_next_kernel();
+        if (params.allows_next_kernel) arch::allow_next_kernel();
         if (warp >= consumer_warps) {
             if constexpr (consumer_warps > 4) arch::set_registers<producer_registers, false>();
             if (warp == consumer_warps && arch::is_elected()) produce(params, ring);
