@@ -1,4 +1,6 @@
 // softmax: the kernel that keeps a line in registers, and the two passes that serve every other case.
+#include <numbers>
+
 #include <tilemat/operations.hpp>
 
 #include "../support/exact.hpp"
@@ -38,14 +40,38 @@ KERNEL_CASE_TEMPLATE("the softmax kernel, at any length and alignment", T, Bf16,
         for (const Index gap : {0, 3}) {
             INFO(cols, " + ", gap);
             const Index rows = cols > 1000 ? 3 : 37;
-            auto x = generated<T>(rows, cols, logit);
-            auto out = filled<T>(rows, cols + gap, 7);
-            const auto target = gap == 0 ? x.view() : out.block(0, 0, rows, cols);
-            REQUIRE(detail::softmax_in_registers(LesserGpu{executor()}, x.view(), target));
-            CHECK(wrong_probabilities(target, softmax_tolerance<T>) == 0);
-            CHECK(all_equal(out.block(0, out.cols() - gap, rows, gap), 7));
+            const auto check_on = [&](const auto& gpu) {
+                auto x = generated<T>(rows, cols, logit);
+                auto out = filled<T>(rows, cols + gap, 7);
+                const auto target = gap == 0 ? x.view() : out.block(0, 0, rows, cols);
+                REQUIRE(detail::softmax_in_registers(gpu, x.view(), target));
+                CHECK(wrong_probabilities(target, softmax_tolerance<T>) == 0);
+                CHECK(all_equal(out.block(0, out.cols() - gap, rows, gap), 7));
+            };
+            check_on(LesserGpu{executor()});  // which has no clusters
+            if (cols > 1100 && executor().device().built_for == 90) check_on(executor());
         }
     }
+}
+
+KERNEL_CASE("the blocks of a cluster agree on a line whose parts differ in scale, or are masked, or have NaN") {
+    if (executor().device().built_for != 90) return;
+    constexpr Index cols = 24000;
+    constexpr Index peak = 23000;
+    auto x = generated<float>(4, cols, [](Index i, Index j) {
+        if (i == 0) return j < cols / 2 ? 0.0F : 1.0F;
+        if (i == 1) return j == peak ? 3e38F : -3e38F;
+        return j == peak ? (i == 2 ? -3e38F : NAN) : -INFINITY;
+    });
+    REQUIRE(detail::softmax_in_registers(executor(), x.view(), x.view()));
+    const auto found = to_host(x);
+    const double least = 2.0 / cols / (1 + std::numbers::e);
+    Index wrong = 0;
+    for (Index j = 0; j < cols; ++j) {
+        wrong += !(std::fabs(found(0, j) / (j < cols / 2 ? least : least * std::numbers::e) - 1) < 2e-6);
+        wrong += found(1, j) != (j == peak ? 1 : 0) || found(2, j) != found(1, j) || !std::isnan(found(3, j));
+    }
+    CHECK(wrong == 0);
 }
 
 KERNEL_CASE("softmax by row and by column, in any layouts, of long lines and of batches") {

@@ -54,14 +54,16 @@ using SoftmaxReal = Promoted<Precise<ValueOf<X>>, LeastPrecision<ValueOf<Out>>>;
 template <class Executor, class X, class Out>
 bool softmax_in_registers(const Executor& executor, const X& x, const Out& out) {
     const DeviceInfo device = executor.device();
-    constexpr int no_prefetch = INT32_MAX;  // Long lines need L2 for their second reading.
+    const auto from = detail::reader_of<LayoutOf<X>>(x);
     const auto try_kernel = [&]<bool IsLong>(std::bool_constant<IsLong>) {
         using Kernel = SoftmaxKernel<ValueOf<X>, ValueOf<Out>, SoftmaxReal<X, Out>, IsLong>;
+        const Index needed = Kernel::threads_for(from, detail::line_length(out));
         const typename Kernel::Params params{
-            detail::reader_of<LayoutOf<X>>(x),
+            from,
             detail::writer_of(out),
             {detail::line_count(out), detail::line_length(out), detail::counts_of(out)},
-            IsLong ? no_prefetch : device.sm_count};
+            needed,
+            Kernel::chunks_for(needed, device)};
         if (!params.suits(device)) return false;
         detail::launch_blocks<Kernel>(executor, device, params, params.block_shape());
         return true;

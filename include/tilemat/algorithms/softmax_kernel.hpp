@@ -1,13 +1,12 @@
-// The softmax along lines. A line that fits the registers of a block is read once. Of a longer one, the rest is read
-// again at once, while it is still in L2.
+// The softmax along lines. A line that fits the registers of a block, or on Hopper of a cluster, is read once. Of a
+// longer one, the rest is read again at once, while it is still in L2.
 #pragma once
 
 #include "tilemat/algorithms/elements.hpp"
 #include "tilemat/algorithms/totals.hpp"
+#include "tilemat/arch/cluster.hpp"
 #include "tilemat/arch/fast_math.hpp"
-#include "tilemat/arch/hopper.hpp"
 #include "tilemat/arch/warp.hpp"
-#include "tilemat/core/access_model.hpp"
 #include "tilemat/runtime/device.hpp"
 
 namespace tilemat::detail {
@@ -25,61 +24,99 @@ TILEMAT_INLINE Real softmax_factor(Real sum) {
     return sum == 0 ? 0 : 1 / sum;
 }
 
-/// A group of threads takes a line: a few lanes of a warp, or a whole block. Its vectors start at the aligned address
-/// before the line, so that only the first and the last of them move element by element.
+/// A group of threads takes a line: a few lanes of a warp, a whole block, or a cluster. Its vectors start at the
+/// aligned address before the line, so that only the first and the last of them move element by element.
 template <class In, class Out, class Real, bool IsLong>
 struct SoftmaxKernel {
     static constexpr int held = 128 / size_of<Real>;
     static constexpr int width = smaller(in_vector_of<In>, in_vector_of<Out>);
     static constexpr int vectors = held / width;
     static constexpr int small_block = 128;
-    /// A chunk is what a block holds at once. The loops over chunks need more registers, and so fewer threads.
-    static constexpr int most_chunks = IsLong ? 12 : 1;
+    static constexpr int clustered_block = 256;
+    /// A chunk is what a block holds at once. With `IsLong`, a block loops over the chunks of its line, which needs
+    /// more registers and so fewer threads. Otherwise each block of a cluster has one chunk.
+    static constexpr int most_chunks = 12;
     static constexpr int large_block = IsLong ? 768 : most_threads;
-    static constexpr KernelInfo info = helper_info(large_block, 2 * warp_size * size_of<Real>, 1);
 
-    /// One large block on an SM cannot keep up with the memory if its elements have 16 bits. Two smaller blocks can,
-    /// though they read part of their lines again.
-    static constexpr int most_in_group(Index needed) {
-        const bool is_alone = needed > most_threads / 2 && needed <= most_threads;
-        return is_16_bit_float<In> && is_alone ? 384 : large_block;
+    /// What a block tells the others of its cluster.
+    struct alignas(vector_bytes) ChunkTotal {
+        Real greatest;
+        Real sum;
+    };
+
+    struct Shared {
+        /// One for the maximum and one for the sum, which saves a barrier.
+        Real of_warps[2][warp_size];
+        ChunkTotal of_blocks[most_cluster_blocks];
+        arch::Barrier barrier;
+    };
+
+    static constexpr KernelInfo info = helper_info(large_block, size_of<Shared>, 1);
+
+    /// A block loads, computes and stores in turn, so an SM needs several blocks to keep the memory busy.
+    static int chunks_for(Index needed, const DeviceInfo& device) {
+        const bool has_clusters = device.capability == arch::hopper_capability &&
+                                  device.built_for == arch::hopper_capability && device.sm_count >= most_cluster_blocks;
+        if (IsLong) return static_cast<int>(smaller<Index>(ceil_div<Index>(needed, large_block), most_chunks + 1));
+        if (!has_clusters || needed <= 2 * clustered_block) return 1;
+        return static_cast<int>(smaller<Index>(ceil_div<Index>(needed, clustered_block), most_cluster_blocks));
+    }
+
+    /// The threads that a line needs.
+    static Index threads_for(const Elements<const In, RowMajor>& from, Index length) {
+        return ceil_div<Index>(length + (from.is_aligned_for(width) ? 0 : width - 1), held);
     }
 
     struct Params {
         Elements<const In, RowMajor> from;
         Elements<Out, RowMajor> to;
         Extent<true> extent;
-        /// The lines from a block's own to the one that it prefetches.
-        int prefetch_distance;
+        Index needed;
+        int chunks;
         Entries<true> entries{extent.counts, extent.rows};
         Index lines = entries.threads();
-        /// The threads that a line needs.
-        Index needed = ceil_div<Index>(extent.cols + (from.is_aligned_for(width) ? 0 : width - 1), held);
-        int chunks = static_cast<int>(ceil_div<Index>(smaller<Index>(needed, INT32_MAX), most_in_group(needed)));
         int log_lanes = log_of(needed > warp_size ? most_threads : needed);
-        int group = needed > warp_size ? static_cast<int>(round_up<Index>(ceil_div<Index>(needed, chunks), warp_size))
-                                       : 1 << log_lanes;
+        /// A line's threads in one block.
+        int group = needed > warp_size
+                        ? round_up(static_cast<int>(smaller<Index>(ceil_div<Index>(needed, chunks), large_block)),
+                                   warp_size)
+                        : 1 << log_lanes;
         int lines_in_block = group > warp_size ? 1 : small_block / group;
+        int cluster_blocks = IsLong ? 1 : chunks;
+        Divisor by_cluster{cluster_blocks};
         Index first_tile = 0;
 
         /// A few long lines would leave most SMs idle.
         [[nodiscard]] bool suits(const DeviceInfo& device) const {
-            return chunks == 1 || (chunks <= most_chunks && lines >= smaller(4 * chunks, device.sm_count));
+            if (!IsLong) return Index{group} * chunks >= needed;
+            return chunks <= most_chunks && lines >= smaller(4 * chunks, device.sm_count);
         }
-        [[nodiscard]] Index blocks() const { return ceil_div<Index>(lines, lines_in_block); }
-        [[nodiscard]] BlockShape block_shape() const { return {group * lines_in_block, info.shared_bytes}; }
+        [[nodiscard]] Index blocks() const { return ceil_div<Index>(lines, lines_in_block) * cluster_blocks; }
+        [[nodiscard]] BlockShape block_shape() const {
+            return {group * lines_in_block, info.shared_bytes, cluster_blocks};
+        }
     };
 
     template <int Capability>
     static TILEMAT_INLINE void run(const Params& params) {
         const int line_in_block = arch::thread_index() >> params.log_lanes;
         const int lane = arch::thread_index() - (line_in_block << params.log_lanes);
-        const Index line = (params.first_tile + arch::block_index()) * params.lines_in_block + line_in_block;
+        const bool is_in_cluster = !IsLong && Capability == arch::hopper_capability && params.cluster_blocks > 1;
+        Index line = (params.first_tile + arch::block_index()) * params.lines_in_block + line_in_block;
+        int rank = 0;
+        if (is_in_cluster) {
+            const auto place = params.by_cluster.divide(line);
+            line = place.quotient;
+            rank = static_cast<int>(place.remainder);
+            if (lane == 0) arch::init_barrier(&shared().barrier, 1);
+            arch::sync_cluster();
+        }
         const auto share = params.entries.share_of(smaller(line, params.lines - 1));
         const In* from = params.from[share.place].data + share.thread * params.from.ld;
         Out* to = params.to[share.place].data + share.thread * params.to.ld;
         const int length = static_cast<int>(params.extent.cols);
-        const Span span{line < params.lines ? lane * width - misalignment(from) : length, params.group * width, length};
+        const int first = line < params.lines ? lane * width - misalignment(from) : length;
+        const Span span = Span{first, params.group * width, length}.of_chunk(rank);
 
         Real values[vectors][width];
         // The greatest is never -infinity, so that a masked element gives 0 and not NaN.
@@ -90,9 +127,7 @@ struct SoftmaxKernel {
             own_greatest = greatest;
             for_each(values, [&](Real& value) { sum += value = detail::exponential<Out>(value - greatest); });
         };
-        const auto maximum = [](Real x, Real y) { return std::fmax(x, y); };
         const int chunks = IsLong ? params.chunks : 1;
-        prefetch_later_line(params, line, lane);
         const auto greatest_in = [&](int chunk) {
             load(from, span.of_chunk(chunk), values);
             Real greatest = own_greatest;
@@ -103,8 +138,9 @@ struct SoftmaxKernel {
         TILEMAT_NO_UNROLL
         for (int chunk = chunks - 1; chunk > 0; --chunk) subtract(greatest_in(chunk));
         subtract(in_group(greatest_in(0), params.group, 0, maximum));
-        const Real total = in_group(sum, params.group, 1, [](Real x, Real y) { return x + y; });
-        const Real factor = detail::softmax_factor(total);
+        const Real total = in_group(sum, params.group, 1, plus);
+        const Real factor = is_in_cluster ? factor_in_cluster({own_greatest, total}, rank, params.cluster_blocks)
+                                          : detail::softmax_factor(total);
         store(to, span, values, factor);
         TILEMAT_NO_UNROLL
         for (int chunk = 1; chunk < chunks; ++chunk) {
@@ -136,15 +172,26 @@ private:
         return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) / sizeof(T) % width);
     }
 
-    /// A large block has its SM to itself, and nothing would be loading while it computes. So it fetches the start of
-    /// the line that follows it into L2.
-    static TILEMAT_INLINE void prefetch_later_line(const Params& params, Index line, int lane) {
-        const int position = lane * (cache_line_bytes / size_of<In>);
-        if (params.group <= most_threads / 2 || line + params.prefetch_distance >= params.lines ||
-            position >= params.extent.cols)
-            return;
-        const auto share = params.entries.share_of(line + params.prefetch_distance);
-        arch::prefetch_to_l2(params.from[share.place].data + share.thread * params.from.ld + position);
+    static TILEMAT_INLINE Shared& shared() { return *reinterpret_cast<Shared*>(arch::shared_memory()); }
+
+    /// Each block has subtracted only its own greatest element, so that the blocks need to meet only once. Every block
+    /// adds the totals in the same order.
+    static TILEMAT_INLINE Real factor_in_cluster(const ChunkTotal& own, int rank, int blocks,
+                                                 arch::Site site = arch::Site()) {
+        Pack<unsigned, 4> words = {};
+        memcpy(&words, &own, 2 * sizeof(Real));
+        if (arch::thread_index() == 0) arch::arrive_expecting(&shared().barrier, blocks * vector_bytes);
+        if (arch::thread_index() < blocks)
+            arch::store_in_block(shared().of_blocks + rank, arch::thread_index(), words, &shared().barrier);
+        arch::wait_for_phase(&shared().barrier, 0);
+
+        const int block = arch::thread_index() % most_cluster_blocks;
+        ChunkTotal other{lowest<Real>, 0};
+        if (block < blocks) other = arch::load<1>(arch::Access::shared_load, shared().of_blocks + block, site)[0];
+        const Real greatest = in_lanes(other.greatest, most_cluster_blocks, maximum);
+        const Real total =
+            in_lanes(other.sum * detail::exponential<Out>(other.greatest - greatest), most_cluster_blocks, plus);
+        return detail::exponential<Out>(own.greatest - greatest) * detail::softmax_factor(total);
     }
 
     template <class Visit>
@@ -197,20 +244,25 @@ private:
         }
     }
 
-    /// Gives each thread the total of its group. `call` is 0 for the maximum and 1 for the sum. Each has its own shared
-    /// memory, which saves a barrier.
+    static TILEMAT_INLINE Real maximum(Real x, Real y) { return std::fmax(x, y); }
+    static TILEMAT_INLINE Real plus(Real x, Real y) { return x + y; }
+
+    template <class Combine>
+    static TILEMAT_INLINE Real in_lanes(Real value, int lanes, const Combine& combine) {
+        TILEMAT_UNROLL
+        for (int distance = warp_size / 2; distance > 0; distance /= 2) {
+            if (distance < lanes) value = combine(value, arch::shuffle_xor(value, distance));
+        }
+        return value;
+    }
+
+    /// Gives each thread the total of its group in this block. `call` is 0 for the maximum and 1 for the sum.
     template <class Combine>
     static TILEMAT_INLINE Real in_group(Real value, int group, int call, const Combine& combine,
                                         arch::Site site = arch::Site()) {
-        const auto in_lanes = [&](int lanes) {
-            TILEMAT_UNROLL
-            for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-                if (distance < lanes) value = combine(value, arch::shuffle_xor(value, distance));
-            }
-        };
-        in_lanes(group);
+        value = in_lanes(value, group, combine);
         if (group <= warp_size) return value;
-        Real* of_warps = reinterpret_cast<Real*>(arch::shared_memory()) + call * warp_size;
+        Real* of_warps = shared().of_warps[call];
         const int lane = arch::thread_index() % warp_size;
         if (lane == 0)
             arch::store(arch::Access::shared_store, of_warps + arch::thread_index() / warp_size, Pack<Real, 1>{value},
@@ -218,8 +270,7 @@ private:
         arch::sync_block();
         value = call == 0 ? -infinite<Real> : 0;
         if (lane < group / warp_size) value = arch::load<1>(arch::Access::shared_load, of_warps + lane, site)[0];
-        in_lanes(warp_size);
-        return value;
+        return in_lanes(value, warp_size, combine);
     }
 };
 

@@ -49,12 +49,13 @@ struct DeviceInfo {
     }
 };
 
-/// Launches `params.blocks()` blocks, in as many grids as that takes.
+/// Launches `params.blocks()` blocks, in as many grids of whole clusters as that takes.
 template <class Kernel, class Executor>
 void launch_blocks(const Executor& executor, const DeviceInfo& device, typename Kernel::Params params,
                    const BlockShape& shape = Kernel::info.block_shape()) {
-    for (const Index count = params.blocks(); params.first_tile < count; params.first_tile += device.most_blocks)
-        executor.template launch<Kernel>(params, smaller(count - params.first_tile, device.most_blocks), shape);
+    const Index most = device.most_blocks / shape.cluster_blocks * shape.cluster_blocks;
+    for (const Index count = params.blocks(); params.first_tile < count; params.first_tile += most)
+        executor.template launch<Kernel>(params, smaller(count - params.first_tile, most), shape);
 }
 
 }  // namespace tilemat::detail
