@@ -8,8 +8,9 @@
 
 namespace {
 
-/// Short, unaligned and long lines, and more lines than one thread takes.
-constexpr std::pair<Index, Index> reduced_shapes[]{{1, 1}, {37, 5}, {3, 131}, {70, 64}, {2, 9000}, {2100, 4}};
+/// Short, unaligned and long lines, more lines than one thread takes, and enough unaligned lines to be joined.
+constexpr std::pair<Index, Index> reduced_shapes[]{{1, 1},    {37, 5},   {3, 131},  {70, 64},  {2, 9000},
+                                                   {2100, 4}, {1031, 1}, {2567, 3}, {262, 46}, {47, 515}};
 
 /// It has many ties.
 Index scattered_value(Index i, Index j) { return (i * 31 + j * 17 + i * j % 13 + j / 4000 * 3) % 101 - j / 4000; }
@@ -114,6 +115,29 @@ KERNEL_CASE("NaN and overflow are found wherever they stand in a line") {
     CHECK(all_equal(sum<ByRow>(large), 0x1p126));
     CHECK(all_equal(dot<ByRow>(large, ones), 0x1p126));
     CHECK(all_equal(dot<ByCol>(large, ones), 0x1p126));
+}
+
+KERNEL_CASE("joined lines keep each element's position, through a restart and beside a broadcast") {
+    constexpr Index rows = 1303;
+    constexpr Index cols = 7;
+    const auto nan_row = [](Index, Index j) { return rows - 1 - j * j * j; };
+    const auto nans = generated<Half>(rows, cols, [&](Index i, Index j) { return i >= nan_row(i, j) ? NAN : 1; });
+    CHECK(count_wrong(argmax<ByCol>(nans), nan_row) == 0);
+
+    const auto x = generated<float>(rows, cols, scattered_value);
+    const auto weights = generated<float>(rows, 1, [](Index i, Index) { return i % 5; });
+    CHECK(count_wrong(dot<ByCol>(x, broadcast(weights, rows, cols)), [](Index, Index j) {
+              return total_of(rows, [&](Index i) { return scattered_value(i, j) * (i % 5); });
+          }) == 0);
+    const auto extents = to_host(reduce<ByCol>(x, Extent3{INFINITY, -INFINITY, 0}, Merge{}, ToExtent{}));
+    for (Index j = 0; j < cols; ++j) CHECK(extents(0, j).above_diagonal == j);
+
+    // The entries start at aligned addresses, and a row of NaN lies between them.
+    auto pair = filled<float>(2 * (rows + 1), cols, NAN);
+    const auto entries = batched(pair.block(0, 0, rows, cols), 2, (rows + 1) * cols);
+    fill(entries, 1);
+    const auto counts = sum<ByCol>(entries);
+    CHECK((all_equal(counts[0], rows) && all_equal(counts[1], rows)));
 }
 
 KERNEL_CASE("dot, in any layouts") {

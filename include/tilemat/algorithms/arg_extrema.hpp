@@ -24,11 +24,10 @@ struct ArgExtreme {
     static constexpr bool is_idempotent = true;
 
     /// A thread meets its elements in the order of their indices, so one strict comparison settles ties too. That
-    /// comparison ignores NaN, which shows in the sum of the magnitudes instead.
+    /// comparison ignores NaN, which shows in the value instead.
     struct Quick {
         T value;
         std::uint32_t index;
-        T magnitudes;
     };
 
     /// Whether every index fits the 32 bits of a `Quick`.
@@ -44,15 +43,14 @@ struct ArgExtreme {
     static TILEMAT_INLINE Candidate<T> total_of(const Quick& best) { return {best.value, best.index}; }
     static TILEMAT_INLINE Index finish(const Candidate<T>& best) { return best.index; }
 
-    static TILEMAT_INLINE Quick quick_identity() { return {identity().value, 0, 0}; }
+    static TILEMAT_INLINE Quick quick_identity() { return {identity().value, 0}; }
     static TILEMAT_INLINE Quick quick_with(Quick best, const NextCandidate<T>& next) {
-        if constexpr (std::is_floating_point_v<T>) best.magnitudes += std::fabs(next.value);
         const bool is_better = IsLeast ? next.value < best.value : next.value > best.value;
-        return {is_better ? next.value : best.value, is_better ? static_cast<std::uint32_t>(next.index) : best.index,
-                best.magnitudes};
+        return {arch::extremum<IsLeast>(best.value, next.value),
+                is_better ? static_cast<std::uint32_t>(next.index) : best.index};
     }
     [[nodiscard]] TILEMAT_INLINE bool is_right([[maybe_unused]] const Quick& best) const {
-        if constexpr (std::is_floating_point_v<T>) return has_short_indices && !std::isnan(best.magnitudes);
+        if constexpr (std::is_floating_point_v<T>) return has_short_indices && !std::isnan(best.value);
         else return has_short_indices;
     }
 

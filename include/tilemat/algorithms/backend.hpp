@@ -1,4 +1,5 @@
-// What the everyday operations need of a space. CUB runs them on the GPU, and a loop runs the same functors on the CPU.
+// What the everyday operations need of a space. Two small kernels and CUB run them on the GPU, and loops run the same
+// functors on the CPU.
 #pragma once
 
 #include "tilemat/api/copy.hpp"
@@ -7,7 +8,6 @@
 #include "tilemat/runtime/on_host.hpp"
 
 #ifdef __CUDACC__
-#include <cub/device/device_for.cuh>
 #include <cub/device/device_reduce.cuh>
 #endif
 
@@ -30,14 +30,16 @@ struct Backend {
     }
 
     /// Each of `count` groups has `2^log_lanes` threads, which lie in one warp. They combine their values of
-    /// `work.part(group, lane)` by `work.operation`, and pass the total to `work.store(group, total)`.
+    /// `work.part(group, lane)` by `work.combined`, and pass the total to `work.store(group, total)`. A warp has either
+    /// the lanes of a group side by side, or the same lane of its groups, as `Work::has_adjacent_lanes` says.
     template <class Work>
     void for_each_group(Index count, int log_lanes, const Work& work) const {
         for (Index group = 0; group < count; ++group) {
-            decltype(work.part(0, 0)) parts[warp_size] = {};
-            for (int lane = 0; lane < 1 << log_lanes; ++lane) parts[lane] = work.part(group, lane);
+            decltype(work.part(0, 0)) parts[warp_size];
+            parts[0] = work.part(group, 0);
+            for (int lane = 1; lane < 1 << log_lanes; ++lane) parts[lane] = work.part(group, lane);
             for (int distance = (1 << log_lanes) / 2; distance > 0; distance /= 2) {
-                for (int i = 0; i < distance; ++i) parts[i] = work.operation()(parts[i], parts[i + distance]);
+                for (int i = 0; i < distance; ++i) parts[i] = work.combined(parts[i], parts[i + distance]);
             }
             work.store(group, parts[0]);
         }
@@ -68,21 +70,32 @@ struct Backend {
 template <class Function>
 struct FileLocal : Function {};
 
-constexpr int group_kernel_threads = 256;
+constexpr int backend_threads = 256;
 
-template <class Work>
-__global__ void __launch_bounds__(group_kernel_threads) group_kernel(Index count, int log_lanes, const Work work) {
-    using Total = decltype(work.part(0, 0));
+template <class Function>
+__global__ void __launch_bounds__(backend_threads) index_kernel(Index count, const Function function) {
+    const Index thread = Index{blockIdx.x} * backend_threads + threadIdx.x;
+    if (thread < count) function(thread);
+}
+
+/// If ptxas is given no occupancy, it saves registers by issuing loads late. Large totals need all the registers.
+template <class Work, class Total = decltype(std::declval<Work>().identity())>
+__global__ void __launch_bounds__(backend_threads, sizeof(Total) <= 128 ? 3 : 1)
+    group_kernel(Index count, int log_lanes, const Work work) {
     /// Shuffles move whole words.
     struct alignas(larger(alignof(Total), sizeof(unsigned))) Words {
         Total total;
     };
-    const Index thread = Index{blockIdx.x} * group_kernel_threads + threadIdx.x;
-    const Index group = thread >> log_lanes;
-    const auto lane = static_cast<int>(thread - (group << log_lanes));
-    Total total = group < count ? work.part(group, lane) : work.operation().identity();
+    const Index thread = Index{blockIdx.x} * backend_threads + threadIdx.x;
+    const int in_warp = static_cast<int>(threadIdx.x % warp_size);
+    const int log_spacing = Work::has_adjacent_lanes ? 0 : log_of(warp_size) - log_lanes;
+    const int lane = in_warp >> log_spacing & ((1 << log_lanes) - 1);
+    const Index group = Work::has_adjacent_lanes ? thread >> log_lanes
+                                                 : ((thread - in_warp) >> log_lanes) + in_warp - (lane << log_spacing);
+    Total total = group < count ? work.part(group, lane) : work.identity();
+    TILEMAT_NO_UNROLL
     for (int distance = (1 << log_lanes) / 2; distance > 0; distance /= 2)
-        total = work.operation()(total, arch::shuffle_xor(Words{total}, distance).total);
+        total = work.combined(total, arch::shuffle_xor(Words{total}, distance << log_spacing).total);
     if (group < count && lane == 0) work.store(group, total);
 }
 
@@ -93,17 +106,12 @@ struct Backend<Device> {
 
     template <class Function>
     void for_each_index(Index count, const Function& function) const {
-        if (count > 0) run_cub([&] { return cub::DeviceFor::Bulk(count, FileLocal<Function>{function}, stream); });
+        launch(index_kernel<Function>, count, count, function);
     }
 
     template <class Work>
     void for_each_group(Index count, int log_lanes, const Work& work) const {
-        if (count == 0) return;
-        const auto blocks = static_cast<unsigned>(ceil_div<Index>(count << log_lanes, group_kernel_threads));
-        void* arguments[] = {&count, &log_lanes, const_cast<Work*>(&work)};
-        detail::check_cuda(cudaLaunchKernel(reinterpret_cast<const void*>(&group_kernel<Work>), blocks,
-                                            group_kernel_threads, arguments, 0, stream),
-                           "launching a kernel");
+        launch(group_kernel<Work>, count << log_lanes, count, log_lanes, work);
     }
 
     template <class T>
@@ -115,10 +123,11 @@ struct Backend<Device> {
     void total(T* values, Index count, const Operation& operation, T* result) const {
         std::size_t bytes = 0;
         const auto reduce = [&](void* memory) {
-            run_cub([&] {
-                return cub::DeviceReduce::Reduce(memory, bytes, values, result, count, FileLocal<Operation>{operation},
-                                                 operation.identity(), stream);
-            });
+            // CUB takes the thread's last CUDA error for its own, though the program may have handled it long ago.
+            static_cast<void>(cudaGetLastError());
+            detail::check_cuda(cub::DeviceReduce::Reduce(memory, bytes, values, result, count,
+                                                         FileLocal<Operation>{operation}, operation.identity(), stream),
+                               "launching a kernel");
         };
         reduce(nullptr);
         reduce(Temporary<char>(1, static_cast<Index>(bytes), stream).view().data());
@@ -136,11 +145,14 @@ struct Backend<Device> {
     }
 
 private:
-    /// CUB takes the thread's last CUDA error for its own, though the program may have handled it long ago.
-    template <class Call>
-    static void run_cub(const Call& call) {
-        static_cast<void>(cudaGetLastError());
-        detail::check_cuda(call(), "launching a kernel");
+    template <class... Arguments>
+    void launch(void (*kernel)(Arguments...), Index threads, Arguments... arguments) const {
+        if (threads == 0) return;
+        const auto blocks = static_cast<unsigned>(ceil_div<Index>(threads, backend_threads));
+        void* addresses[] = {&arguments...};
+        detail::check_cuda(
+            cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, backend_threads, addresses, 0, stream),
+            "launching a kernel");
     }
 };
 #endif

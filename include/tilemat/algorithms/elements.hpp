@@ -125,6 +125,9 @@ struct StridedElements {
             const T value = detail::read_pack<1>(next)[0];
             TILEMAT_UNROLL
             for (int i = 0; i < Width; ++i) pack[i] = value;
+        } else if (x.col_step == 1 && is_in_row) {
+            TILEMAT_UNROLL
+            for (int i = 0; i < Width; ++i) pack[i] = detail::read_pack<1>(next + i)[0];
         } else {
             auto left = static_cast<int>(smaller<Index>(cols - col, Width + 1));
             TILEMAT_UNROLL

@@ -7,13 +7,15 @@
 namespace tilemat::detail {
 
 /// out(i, j) = function(position, a(i, j), b(i, j)), where `out` is row-major. Each index stands for a thread, which
-/// has a vector of each view. If an input is column-major it has a square, which it transposes in its registers.
+/// has a few vectors of each view. If an input is column-major it has a square, which it transposes in its registers.
 template <class Function, class Out, class A, class B, bool IsBatch>
 class Elementwise {
     using Result = typename Out::Value;
     static constexpr bool is_mixed = !is_row_major<typename A::layout> || !is_row_major<typename B::layout>;
     static constexpr int width =
         smaller(smaller(Out::most_width, is_mixed ? 8 : vector_bytes), smaller(A::most_width, B::most_width));
+    /// One vector for each thread would leave too few loads in flight to keep the memory busy.
+    static constexpr int vectors_per_thread = 2;
     /// A block's tile is 16 x 16 squares, of which a warp has 4 x 8.
     static constexpr int tile_side = 16 * width;
 
@@ -40,15 +42,7 @@ public:
         if constexpr (is_mixed) {
             if (has_squares_) return do_square(x, thread >> 8, static_cast<int>(thread >> 5 & 7), lane);
         } else if (is_flat_ || has_vectors_) {
-            const auto [row, rest] = across_.divide(is_flat_ ? thread * width : thread);
-            const Place first{row, is_flat_ ? rest : rest * width};
-            if (is_flat_ ? (thread + 1) * width <= rows_ * cols_ : first.col + width <= cols_)
-                return do_vectors<1>(x, first);
-            return do_scalars(x, [&](int i) {
-                if (!is_flat_) return Place{first.row, first.col + i};
-                const auto place = across_.divide(thread * width + i);
-                return Place{place.quotient, place.remainder};
-            });
+            return do_lines(x, (thread - lane) * vectors_per_thread + lane);
         }
         do_scalars(x, [&](int i) {
             const auto [row, col] = across_.divide((thread - lane) * width + i * warp_size + lane);
@@ -71,39 +65,79 @@ private:
 
     [[nodiscard]] Index threads_in_entry() const {
         if (has_squares_) return ceil_div<Index>(rows_, tile_side) * ceil_div<Index>(cols_, tile_side) * 256;
-        if (is_flat_) return ceil_div<Index>(rows_ * cols_, width);
-        return has_vectors_ ? rows_ * ceil_div<Index>(cols_, width)
-                            : ceil_div<Index>(rows_ * cols_, warp_size * width) * warp_size;
+        const Index vectors =
+            has_vectors_ ? rows_ * ceil_div<Index>(cols_, width) : ceil_div<Index>(rows_ * cols_, width);
+        return ceil_div<Index>(vectors, is_flat_ || has_vectors_ ? warp_size * vectors_per_thread : warp_size) *
+               warp_size;
+    }
+
+    /// The thread's vectors are a warp apart. One that crosses the end of the matrix, or of a row where the view is not
+    /// flat, goes element by element.
+    TILEMAT_INLINE void do_lines(const Operands& x, Index first) const {
+        const auto start_of = [&](Index vector) {
+            const auto [row, rest] = across_.divide(vector * (is_flat_ ? width : 1));
+            return Place{row, rest * (is_flat_ ? 1 : width)};
+        };
+        Place starts[vectors_per_thread];
+        unsigned partial = 0;
+        TILEMAT_UNROLL
+        for (int i = 0; i < vectors_per_thread; ++i) {
+            const Index vector = first + i * warp_size;
+            starts[i] = start_of(vector);
+            if (vector >= whole_vectors_ || starts[i].col > last_start_) partial |= 1U << i;
+        }
+        do_vectors(x, starts, partial);
+        TILEMAT_NO_UNROLL
+        for (Index vector = first; partial != 0; vector += warp_size, partial >>= 1U) {
+            if (partial % 2 == 0) continue;
+            const Place start = start_of(vector);
+            do_scalars(x, [&](int i) {
+                const auto place = across_.divide(vector * width + i);
+                return is_flat_ ? Place{place.quotient, place.remainder} : Place{start.row, start.col + i};
+            });
+        }
     }
 
     TILEMAT_INLINE void do_square(const Operands& x, Index tile, int warp, int lane) const {
         const auto [down, across] = across_.divide(tile);
         const Place corner{down * tile_side + warp / 2 * 4 * width, across * tile_side + warp % 2 * 8 * width};
-        if (is_aligned_ && corner.row + 4 * width <= rows_ && corner.col + 8 * width <= cols_)
-            return do_vectors<width>(x, {corner.row + lane / 8 * width, corner.col + lane % 8 * width});
+        if (is_aligned_ && corner.row + 4 * width <= rows_ && corner.col + 8 * width <= cols_) {
+            Place starts[width];
+            TILEMAT_UNROLL
+            for (int i = 0; i < width; ++i)
+                starts[i] = {corner.row + lane / 8 * width + i, corner.col + lane % 8 * width};
+            return do_vectors(x, starts, 0);
+        }
         TILEMAT_NO_UNROLL
         for (int line = 0; line < width; ++line)
             do_scalars(x,
                        [&](int i) { return Place{corner.row + 4 * line + lane / 8, corner.col + 8 * i + lane % 8}; });
     }
 
-    template <int Height>
-    TILEMAT_INLINE void do_vectors(const Operands& x, const Place& first) const {
+    /// Computes the output's vectors at `starts`, except those whose bit is set in `skipped`. If an input is
+    /// column-major, the vectors must form a square.
+    template <int Count>
+    TILEMAT_INLINE void do_vectors(const Operands& x, const Place (&starts)[Count], unsigned skipped) const {
+        const auto is_whole = [&](int i) { return (skipped >> i) % 2 == 0; };
         using LayoutA = typename A::layout;
         using LayoutB = typename B::layout;
-        Pack<typename A::Value, width> a[Height];
-        Pack<typename B::Value, width> b[Height];
+        const auto read = [&]<class In>(const In& input, Pack<typename In::Value, width>(&vectors)[Count]) {
+            TILEMAT_UNROLL
+            for (int i = 0; i < Count; ++i) {
+                const Place at =
+                    is_row_major<typename In::layout> ? starts[i] : Place{starts[0].row, starts[0].col + i};
+                if (is_whole(i)) vectors[i] = input.template read<width>(at.row, at.col);
+            }
+        };
+        Pack<typename A::Value, width> a[Count] = {};
+        Pack<typename B::Value, width> b[Count] = {};
+        read(x.a, a);
+        read(x.b, b);
         TILEMAT_UNROLL
-        for (int line = 0; line < Height; ++line) {
-            a[line] = x.a.template read<width>(first.row + across_lines<LayoutA>(line, 0),
-                                               first.col + along_line<LayoutA>(line, 0));
-            b[line] = x.b.template read<width>(first.row + across_lines<LayoutB>(line, 0),
-                                               first.col + along_line<LayoutB>(line, 0));
-        }
-        TILEMAT_UNROLL
-        for (int i = 0; i < Height; ++i) {
+        for (int i = 0; i < Count; ++i) {
+            if (!is_whole(i)) continue;
             Pack<Result, width> results;
-            Position at{first.row + i, first.col, x.entry};
+            Position at{starts[i].row, starts[i].col, x.entry};
             TILEMAT_UNROLL
             for (int j = 0; j < width; ++j) {
                 results[j] =
@@ -111,7 +145,7 @@ private:
                                                       b[across_lines<LayoutB>(i, j)][along_line<LayoutB>(i, j)]));
                 if (++at.col == cols_ && !is_mixed) at = {at.row + 1, 0, at.entry};
             }
-            x.out.write(first.row + i, first.col, results);
+            x.out.write(starts[i].row, starts[i].col, results);
         }
     }
 
@@ -150,6 +184,9 @@ private:
     /// Whether vectors continue from one row into the next, so that short and odd rows cost nothing.
     bool is_flat_;
     bool has_vectors_;
+    /// A vector is whole if its number is below `whole_vectors_`, and it starts no later than the column `last_start_`.
+    Index whole_vectors_ = is_flat_ ? rows_ * cols_ / width : rows_ * ceil_div<Index>(cols_, width);
+    Index last_start_ = is_flat_ ? cols_ : cols_ - width;
     /// The tiles, the vectors or the elements in a row.
     Divisor across_;
     Entries<IsBatch> entries_;

@@ -4,6 +4,7 @@
 
 #include "tilemat/algorithms/map.hpp"
 #include "tilemat/algorithms/totals.hpp"
+#include "tilemat/core/access_model.hpp"
 
 namespace tilemat::detail {
 
@@ -22,6 +23,8 @@ struct Fold {
     static constexpr int width = smaller(A::most_width, B::most_width);
     static constexpr int loads_in_flight = 4;
     static constexpr Index vectors_per_thread = 32;
+    /// With this many threads every SM is full, so each thread may as well take more vectors.
+    static constexpr Index enough_threads = Index{1} << 17;
 
     /// What a thread has loaded from one place in both inputs.
     template <int Width>
@@ -58,8 +61,11 @@ struct Fold {
         else results[index] = detail::convert<Result>(Operation::finish(total));
     }
 
-    /// Finds a thread's totals. `visit(is_fast, take)` calls `take(index of a total, position, a, b)` for each of the
-    /// thread's elements, in order. The thread first tries the operation's cheaper `Quick` totals, if it has any.
+    /// Finds a thread's totals. `visit(is_fast, take)` calls `take(index of a total, counts, position, a, b)` for each
+    /// of the thread's elements, in order. It may repeat elements with `counts` false. Those terms are computed and
+    /// dropped, because ptxas would move each load behind a branch that skipped them, and the loads would not overlap.
+    ///
+    /// The thread first tries the operation's cheaper `Quick` totals, if it has any.
     /// Starting again is rare, so that visit may be slow, to save code. It must take the same elements as the fast one,
     /// since the other threads do not start again.
     template <int Count, class Visit>
@@ -69,8 +75,9 @@ struct Fold {
             Quick quick[Count];
             TILEMAT_UNROLL
             for (Quick& total : quick) total = Operation::quick_identity();
-            visit(std::true_type{}, [&](int i, const Position& at, auto a, auto b) {
-                quick[i] = Operation::quick_with(quick[i], lift(at, a, b));
+            visit(std::true_type{}, [&](int i, bool counts, const Position& at, auto a, auto b) {
+                const Quick with = Operation::quick_with(quick[i], lift(at, a, b));
+                quick[i] = counts ? with : quick[i];
             });
             bool are_right = true;
             TILEMAT_UNROLL
@@ -82,9 +89,11 @@ struct Fold {
         }
         TILEMAT_UNROLL
         for (Total& total : own) total = operation.identity();
-        visit(std::bool_constant<!tries_quick>{}, [&](int i, const Position& at, auto a, auto b) {
-            if constexpr (takes_totals) own[i] = operation(own[i], lift(at, a, b));
-            else own[i] = operation(own[i], Operation::total_of(lift(at, a, b)));
+        visit(std::bool_constant<!tries_quick>{}, [&](int i, bool counts, const Position& at, auto a, auto b) {
+            Total with = own[i];
+            if constexpr (takes_totals) with = operation(with, lift(at, a, b));
+            else with = operation(with, Operation::total_of(lift(at, a, b)));
+            own[i] = counts ? with : own[i];
         });
     }
 };

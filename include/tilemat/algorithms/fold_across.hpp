@@ -1,11 +1,17 @@
 // A pass of a reduction across the lines of a matrix.
 #pragma once
 
+#include <numeric>
+
 #include "tilemat/algorithms/fold.hpp"
 
 namespace tilemat::detail {
 
-/// A thread takes one vector in every `parts`-th line, and leaves a total for each of the vector's elements.
+/// A group of threads has one vector's worth of positions, and leaves a total for each. Its threads take different
+/// lines. The groups of a warp lie side by side, so that its loads are coalesced.
+///
+/// If the lines follow each other without gaps but are not aligned, a few of them are *joined* into one line that is.
+/// Each of those leaves its own totals, and the next pass combines them.
 template <class Fold>
 class FoldAcross {
     using Total = typename Fold::Total;
@@ -13,102 +19,179 @@ class FoldAcross {
     static constexpr int loads_in_flight = Fold::loads_in_flight;
 
 public:
-    explicit FoldAcross(const Fold& fold)
-        : fold_(fold),
-          vectors_(ceil_div<Index>(fold.extent.cols, width)),
-          is_aligned_(fold.first_entry.a.is_aligned_for(width) && fold.first_entry.b.is_aligned_for(width)),
-          parts_(larger<Index>(ceil_div(fold.extent.rows, lines_per_thread()), 1)),
-          entries_(fold.extent.counts, parts_ * vectors_) {}
+    static constexpr bool has_adjacent_lanes = false;
+
+    struct Totals {
+        Total of[width];
+    };
+
+    explicit FoldAcross(const Fold& fold) : fold_(fold) {}
 
     /// The shape of the totals.
-    [[nodiscard]] auto left() const { return decltype(fold_.extent){parts_, fold_.extent.cols, fold_.extent.counts}; }
-    [[nodiscard]] bool is_last() const { return parts_ == 1; }
+    [[nodiscard]] auto left() const {
+        return decltype(fold_.extent){parts_ * joined_, fold_.extent.cols, fold_.extent.counts};
+    }
+    [[nodiscard]] bool is_last() const { return left().rows == 1; }
 
     template <class SpaceBackend>
     void run(const SpaceBackend& backend, Total* totals, typename Fold::Result* results = nullptr) {
         fold_.totals = totals;
         fold_.results = results;
-        backend.for_each_index(entries_.threads(), *this);
+        backend.for_each_group(entries_.threads(), log_lanes_, *this);
     }
 
-    TILEMAT_INLINE void operator()(Index thread) const {
-        const auto share = entries_.share_of(thread);
-        const auto place = vectors_in_line_.divide(share.thread);
-        // Without vectors, the thread's elements lie far apart, so that each load of a warp is contiguous.
-        const Columns mine{fold_.inputs(share.place), share.entry, place.quotient,
-                           is_aligned_ ? place.remainder * width : place.remainder, is_aligned_ ? 1 : vectors_};
-        Total own[width];
-        fold_.accumulate(own, [&]<bool IsFast>(std::bool_constant<IsFast>, const auto& take) {
-            if constexpr (IsFast) {
-                if (is_aligned_ && mine.first + width <= fold_.extent.cols) visit<width, loads_in_flight>(mine, take);
-                else visit<1, larger(4 * loads_in_flight / width, 1)>(mine, take);
+    [[nodiscard]] TILEMAT_INLINE Totals identity() const {
+        Totals totals;
+        TILEMAT_UNROLL
+        for (Total& total : totals.of) total = fold_.operation.identity();
+        return totals;
+    }
+
+    [[nodiscard]] TILEMAT_INLINE Totals combined(Totals x, const Totals& y) const {
+        TILEMAT_UNROLL
+        for (int j = 0; j < width; ++j) x.of[j] = fold_.operation(x.of[j], y.of[j]);
+        return x;
+    }
+
+    [[nodiscard]] TILEMAT_INLINE Totals part(Index group, int lane) const {
+        const Columns mine = columns_of(group);
+        const Index line = (mine.part << log_lanes_) + lane;
+        Totals own;
+        fold_.accumulate(own.of, [&]<bool IsFast>(std::bool_constant<IsFast>, const auto& take) {
+            if constexpr (IsFast && width > 1) {
+                if (has_vectors_ && mine.offset(width - 1) < length_) visit<width, loads_in_flight>(mine, line, take);
+                else visit<1, larger(4 * loads_in_flight / width, 1)>(mine, line, take);
             } else {
-                visit<1, 1>(mine, take);
+                visit<1, IsFast ? loads_in_flight : 1>(mine, line, take);
             }
+            if (width > 1 && line == owner_of_rest_) visit_rest(mine, take);
         });
-        const Index start = (share.entry * parts_ + mine.line) * fold_.extent.cols;
+        return own;
+    }
+
+    TILEMAT_INLINE void store(Index group, const Totals& totals) const {
+        const Columns mine = columns_of(group);
         TILEMAT_UNROLL
         for (int j = 0; j < width; ++j) {
-            if (mine.position(j) < fold_.extent.cols) fold_.store(start + mine.position(j), own[j]);
+            if (mine.offset(j) < length_)
+                fold_.store((mine.entry * parts_ + mine.part) * length_ + mine.offset(j), totals.of[j]);
         }
     }
 
 private:
+    /// The lines that are worth a thread, and the most that one takes.
+    static constexpr Index least_lines = 16;
+    static constexpr Index most_lines = 256;
+
     struct Columns {
         typename Fold::Inputs x;
         Index entry;
-        Index line;
+        Index part;
         Index first;
         Index step;
 
-        [[nodiscard]] TILEMAT_INLINE Index position(int j) const { return first + j * step; }
+        /// Where the group's element `j` lies in a joined line.
+        [[nodiscard]] TILEMAT_INLINE Index offset(int j) const { return first + j * step; }
     };
 
-    /// Writing and reading the totals costs bandwidth, so a thread takes more lines as long as enough threads remain.
-    [[nodiscard]] Index lines_per_thread() const {
-        constexpr Index enough_threads = Index{1} << 18;
-        constexpr Index most = Fold::vectors_per_thread * larger(width * size_of<Total> / vector_bytes, 2);
-        const Index all_vectors = fold_.extent.counts.product() * fold_.extent.rows * vectors_;
-        return larger(smaller(all_vectors / enough_threads, most), Fold::vectors_per_thread);
+    /// Without vectors, a group's elements lie far apart, so that each load of a warp is contiguous.
+    [[nodiscard]] TILEMAT_INLINE Columns columns_of(Index group) const {
+        const auto share = entries_.share_of(group);
+        const auto [part, vector] = vectors_in_line_.divide(share.thread);
+        return {fold_.inputs(share.place), share.entry, part, has_vectors_ ? vector * width : vector,
+                has_vectors_ ? 1 : vectors_};
     }
 
-    /// A position past the end repeats the thread's first. A line past the end repeats an earlier load, since a branch
-    /// would keep the loads from overlapping.
+    /// Where element `j` of the first joined line lies. One that is past the line's end repeats element 0, and its
+    /// total is never stored.
+    [[nodiscard]] TILEMAT_INLINE Position start_of(const Columns& mine, int j) const {
+        const auto [row, col] = by_cols_.divide(mine.offset(j) < length_ ? mine.offset(j) : mine.first);
+        return {static_cast<int>(row), col, mine.entry};
+    }
+
+    /// Takes the thread's whole joined lines. A line past the end repeats an earlier one.
     template <int Width, int InFlight, class Take>
-    TILEMAT_INLINE void visit(const Columns& mine, const Take& take) const {
-        const Index end = fold_.extent.rows;
-        const auto is_inside = [&](int j) { return Width > 1 || mine.position(j) < fold_.extent.cols; };
-        const auto position = [&](int j) { return is_inside(j) ? mine.position(j) : mine.first; };
-        const auto take_line = [&](Index line, const auto& runs) {
-            TILEMAT_UNROLL
-            for (int j = 0; j < width; ++j) {
-                const auto& run = runs[j / Width];
-                if (is_inside(j)) take(j, Position{line, position(j), mine.entry}, run.a[j % Width], run.b[j % Width]);
-            }
-        };
+    TILEMAT_INLINE void visit(const Columns& mine, Index line, const Take& take) const {
+        const Index step = (parts_ << log_lanes_) * joined_;
+        Position starts[width];
+        TILEMAT_UNROLL
+        for (int j = 0; j < width; ++j) starts[j] = start_of(mine, j);
         TILEMAT_NO_UNROLL
-        for (Index first = mine.line; first < end; first += InFlight * parts_) {
+        for (Index first = line * joined_; first < whole_rows_; first += InFlight * step) {
+            const auto is_inside = [&](int i) { return i == 0 || i * step < whole_rows_ - first; };
+            const auto position = [&](int i, int j) {
+                return Position{(is_inside(i) ? first + i * step : first) + starts[j].row, starts[j].col, mine.entry};
+            };
             typename Fold::template Loaded<Width> loaded[InFlight][width / Width];
             TILEMAT_UNROLL
             for (int i = 0; i < InFlight; ++i) {
-                const Index line = i * parts_ < end - first ? first + i * parts_ : first;
                 TILEMAT_UNROLL
-                for (int j = 0; j < width / Width; ++j) loaded[i][j] = mine.x.template read<Width>(line, position(j));
+                for (int j = 0; j < width / Width; ++j)
+                    loaded[i][j] = mine.x.template read<Width>(position(i, j).row, position(i, j).col);
             }
             TILEMAT_UNROLL
             for (int i = 0; i < InFlight; ++i) {
-                if (i == 0 || i * parts_ < end - first) take_line(first + i * parts_, loaded[i]);
+                TILEMAT_UNROLL
+                for (int j = 0; j < width; ++j) {
+                    const auto& run = loaded[i][j / Width];
+                    take(j, Fold::is_idempotent || is_inside(i), position(i, j), run.a[j % Width], run.b[j % Width]);
+                }
             }
         }
     }
 
+    template <class Take>
+    TILEMAT_INLINE void visit_rest(const Columns& mine, const Take& take) const {
+        TILEMAT_UNROLL
+        for (int j = 0; j < width; ++j) {
+            Position at = start_of(mine, j);
+            at.row += whole_rows_;
+            if (at.row >= fold_.extent.rows) break;
+            const auto loaded = mine.x.template read<1>(at.row, at.col);
+            take(j, true, at, loaded.a[0], loaded.b[0]);
+        }
+    }
+
+    [[nodiscard]] bool is_aligned() const {
+        return fold_.first_entry.a.is_aligned_for(width) && fold_.first_entry.b.is_aligned_for(width);
+    }
+
+    [[nodiscard]] int lines_to_join() const {
+        const Index cols = fold_.extent.cols;
+        const bool is_flat = fold_.first_entry.a.is_flat(cols, width) && fold_.first_entry.b.is_flat(cols, width);
+        const bool pays = !is_aligned() && fold_.extent.rows >= Fold::vectors_per_thread * width;
+        return is_flat && pays ? width / static_cast<int>(std::gcd(cols, Index{width})) : 1;
+    }
+
+    /// A warp reads 128 bytes of a line at once. Totals come from L2, where 32 bytes are enough.
+    [[nodiscard]] Index lanes() const {
+        constexpr Index most = Fold::takes_totals ? 16 : 4;
+        return has_vectors_ ? smaller<Index>(ceil_div(lines_, least_lines), most) : 1;
+    }
+
+    /// Writing and reading the totals costs bandwidth, so a thread takes more lines as long as enough threads remain.
+    [[nodiscard]] Index lines_per_thread() const {
+        const Index spare = fold_.extent.counts.product() * lines_ * vectors_ / Fold::enough_threads;
+        return larger<Index>(smaller<Index>(spare, most_lines),
+                             Fold::takes_totals ? least_lines : Fold::vectors_per_thread);
+    }
+
     Fold fold_;
-    Index vectors_;
-    bool is_aligned_;
-    /// The totals that it leaves for each position.
-    Index parts_;
+    int joined_ = lines_to_join();
+    bool has_vectors_ = joined_ > 1 || is_aligned();
+    /// The number of joined lines, and the elements and the vectors in one.
+    Index lines_ = ceil_div<Index>(fold_.extent.rows, joined_);
+    Index length_ = joined_ * fold_.extent.cols;
+    Index vectors_ = ceil_div<Index>(length_, width);
+    int log_lanes_ = log_of(lanes());
+    /// The totals that it leaves for each position in a joined line.
+    Index parts_ = larger<Index>(ceil_div(lines_, lines_per_thread() << log_lanes_), 1);
+    /// The rows after `whole_rows_` make no whole joined line. They go to the thread whose first line is this one.
+    Index whole_rows_ = fold_.extent.rows / joined_ * joined_;
+    Index owner_of_rest_ = whole_rows_ / joined_ % (parts_ << log_lanes_);
+    Divisor by_cols_{fold_.extent.cols};
     Divisor vectors_in_line_{vectors_};
-    Entries<decltype(Fold::extent)::is_batch> entries_;
+    Entries<decltype(Fold::extent)::is_batch> entries_{fold_.extent.counts, parts_ * vectors_};
 };
 
 }  // namespace tilemat::detail

@@ -14,12 +14,9 @@ class FoldAlong {
     static constexpr int loads_in_flight = Fold::loads_in_flight;
 
 public:
-    explicit FoldAlong(const Fold& fold)
-        : fold_(fold),
-          has_vectors_(fold.first_entry.b.is_aligned_like(fold.first_entry.a, width)),
-          log_lanes_(log_of(smaller<Index>(ceil_div<Index>(fold.extent.cols, width * loads_in_flight), warp_size))),
-          parts_(larger<Index>(ceil_div(fold.extent.cols, (width * Fold::vectors_per_thread) << log_lanes_), 1)),
-          entries_(fold.extent.counts, fold.extent.rows * parts_) {}
+    static constexpr bool has_adjacent_lanes = true;
+
+    explicit FoldAlong(const Fold& fold) : fold_(fold) {}
 
     /// The shape of the totals.
     [[nodiscard]] auto left() const { return decltype(fold_.extent){fold_.extent.rows, parts_, fold_.extent.counts}; }
@@ -32,7 +29,8 @@ public:
         backend.for_each_group(entries_.threads(), log_lanes_, *this);
     }
 
-    [[nodiscard]] TILEMAT_INLINE const auto& operation() const { return fold_.operation; }
+    [[nodiscard]] TILEMAT_INLINE Total identity() const { return fold_.operation.identity(); }
+    [[nodiscard]] TILEMAT_INLINE Total combined(const Total& x, const Total& y) const { return fold_.operation(x, y); }
     TILEMAT_INLINE void store(Index group, const Total& total) const { fold_.store(group, total); }
 
     [[nodiscard]] TILEMAT_INLINE Total part(Index group, int lane) const {
@@ -68,28 +66,39 @@ private:
         TILEMAT_NO_UNROLL
         for (Index first = begin + line.thread * Width; first < end; first += InFlight * step) {
             // Past the end it loads the first run again, since a branch would keep the loads from overlapping.
-            const auto start = [&](int i) { return i * step < end - first ? first + i * step : first; };
+            const auto is_inside = [&](int i) { return i == 0 || i * step < end - first; };
+            const auto start = [&](int i) { return is_inside(i) ? first + i * step : first; };
             typename Fold::template Loaded<Width> loaded[InFlight];
             TILEMAT_UNROLL
             for (int i = 0; i < InFlight; ++i) loaded[i] = line.x.template read<Width>(line.number, start(i));
             TILEMAT_UNROLL
             for (int i = 0; i < InFlight; ++i) {
-                // The compiler moves each load behind this branch, so an operation that can do without it does.
-                if (!Fold::is_idempotent && i > 0 && i * step >= end - first) break;
+                const bool counts = Fold::is_idempotent || is_inside(i);
                 TILEMAT_UNROLL
                 for (int j = 0; j < Width; ++j)
-                    take(0, Position{line.number, start(i) + j, line.entry}, loaded[i].a[j], loaded[i].b[j]);
+                    take(0, counts, Position{line.number, start(i) + j, line.entry}, loaded[i].a[j], loaded[i].b[j]);
             }
         }
     }
 
+    /// A thread has a fixed cost, for finding its line and for the shuffles. So it takes two rounds of loads if
+    /// enough threads remain, and if a line still has the lanes to load a whole cache line at once.
+    [[nodiscard]] Index lanes() const {
+        const Index vectors = ceil_div<Index>(fold_.extent.cols, width);
+        const Index spare = fold_.extent.counts.product() * fold_.extent.rows * vectors / Fold::enough_threads;
+        constexpr Index least_lanes = cache_line_bytes / vector_bytes;
+        const bool takes_two_rounds = spare >= 2 * loads_in_flight && vectors >= 2 * loads_in_flight * least_lanes;
+        const Index each = (takes_two_rounds ? 2 : 1) * loads_in_flight;
+        return smaller<Index>(ceil_div(vectors, each), warp_size);
+    }
+
     Fold fold_;
-    bool has_vectors_;
-    int log_lanes_;
+    bool has_vectors_ = fold_.first_entry.b.is_aligned_like(fold_.first_entry.a, width);
+    int log_lanes_ = log_of(lanes());
     /// The totals that it leaves for each line.
-    Index parts_;
+    Index parts_ = larger<Index>(ceil_div(fold_.extent.cols, (width * Fold::vectors_per_thread) << log_lanes_), 1);
     Divisor parts_in_line_{parts_};
-    Entries<decltype(Fold::extent)::is_batch> entries_;
+    Entries<decltype(Fold::extent)::is_batch> entries_{fold_.extent.counts, fold_.extent.rows * parts_};
 };
 
 }  // namespace tilemat::detail

@@ -5,6 +5,7 @@
 // and starts again with full totals unless `is_right` accepts the outcome.
 #pragma once
 
+#include "tilemat/arch/extremum.hpp"
 #include "tilemat/core/numeric/element.hpp"
 
 namespace tilemat::detail {
@@ -91,6 +92,7 @@ struct Extreme {
     static_assert(!ComplexNumber<T>, "tilemat: complex numbers have no minimum or maximum");
     using Result = T;
     using Quick = T;
+    static constexpr bool is_idempotent = true;
 
     template <class Element>
     static TILEMAT_INLINE T total_of(Element x) {
@@ -101,13 +103,7 @@ struct Extreme {
         else if constexpr (std::is_floating_point_v<T>) return -infinite<T>;
         else return lowest<T>;
     }
-    TILEMAT_INLINE T operator()(T x, T y) const {
-        if constexpr (std::is_floating_point_v<T>) {
-            if (std::isnan(y)) return y;
-        }
-        const bool is_beyond = IsLeast ? y < x : y > x;
-        return is_beyond ? y : x;
-    }
+    TILEMAT_INLINE T operator()(T x, T y) const { return arch::extremum<IsLeast>(x, y); }
     static TILEMAT_INLINE T finish(T total) { return total; }
 };
 
