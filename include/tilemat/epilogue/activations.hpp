@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "tilemat/arch/extremum.hpp"
 #include "tilemat/arch/fast_math.hpp"
 #include "tilemat/core/numeric/element.hpp"
 #include "tilemat/core/problem/chain.hpp"
@@ -59,7 +60,7 @@ struct Silu final : detail::Activation {
             const double root = std::exp(std::fabs(x) / -2);
             return (x < 0 ? x * root * root : x) / std::fma(root, root, 1.0);
         } else {
-            const float x = detail::larger(detail::convert<float>(value), -128.0F);
+            const float x = detail::arch::extremum<false>(detail::convert<float>(value), -128.0F);
             const float root = detail::arch::fast_exp2(std::fabs(x) * (std::numbers::log2e_v<float> / -2));
             return detail::rounded_product(x < 0 ? x * root * root : x,
                                            detail::arch::fast_reciprocal(std::fma(root, root, 1.0F)));

@@ -63,12 +63,13 @@ constexpr double copy_microseconds(Index bytes, const DeviceInfo& device) {
     return bytes == 0 ? 0 : latency + 2 * real(bytes) / device.memory_rate;
 }
 
-/// The time to read a variant's share of A and B once, and to write its part of C, at the memory's peak bandwidth.
+/// The time to read a variant's rows of A and columns of B once, and to write its part of C, at the memory's peak bandwidth.
 inline double memory_microseconds(const Variant& variant, const Workload& work, const DeviceInfo& device) {
     constexpr double write_over_read = 1.31;
-    const double area = real(variant.region.rows.size()) * real(variant.region.cols.size());
-    const double written = variant.partial_bytes(work) > 0 ? 0 : area * real(work.entries) * work.output_size;
-    const double read = area / larger(real(work.m) * real(work.n), 1.0) * real(work.input_bytes());
+    const double rows = real(variant.region.rows.size());
+    const double cols = real(variant.region.cols.size());
+    const double written = variant.partial_bytes(work) > 0 ? 0 : rows * cols * real(work.entries) * work.output_size;
+    const double read = (rows * real(work.a.entries) + cols * real(work.b.entries)) * real(work.k) * work.input.size;
     return (read + (write_over_read + (work.is_plain ? 0 : 1)) * written) / device.memory_rate;
 }
 
