@@ -73,6 +73,8 @@ private:
     static TILEMAT_INLINE void finish_step(const StageRing& ring, int stage, float (&accumulators)[Count]) {
         arch::wgmma_wait<0>();
         detail::pin_all(accumulators);
+        // This orders every lane's loads of the weights before the one lane's release.
+        arch::sync_warp();
         if (ring.lane_releases()) ring.release(stage);
     }
 };

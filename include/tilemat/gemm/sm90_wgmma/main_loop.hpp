@@ -93,6 +93,8 @@ private:
             ring.advance();
             stage = stage_of(params, ring);
             const auto release = [&] {
+                // The lanes have loaded from the stage themselves, and their loads must precede the one lane's release.
+                if constexpr (Problem::is_scaled || uses_registers) arch::sync_warp();
                 if (releases) ring.release(Math::lag == 0 ? current : previous);
             };
             const auto meanwhile = [&] { is_full = ring.is_full(); };
