@@ -8,5 +8,6 @@ if(TILEMAT_TESTS AND NOT TILEMAT_ALL_TESTS)
     set_target_properties(fit PROPERTIES EXCLUDE_FROM_ALL ON)
 else()
     # The shipped rates must pick well among the shipped timings.
-    add_test(NAME fit COMMAND fit ${CMAKE_CURRENT_SOURCE_DIR}/h200.csv --steps 0 --require 0.92)
+    add_test(NAME fit COMMAND fit h100.csv h200.csv --bandwidth 3352,4814 --steps 0 --require 0.95
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endif()

@@ -38,6 +38,8 @@ inline constexpr Field<Rates> fields_of_rates[]{{"launch", &Rates::launch},
 
 inline constexpr Field<Sm90Rates> fields_of_sm90[]{{"launch", &Sm90Rates::launch},
                                                    {"cluster", &Sm90Rates::cluster},
+                                                   {"block", &Sm90Rates::block},
+                                                   {"consumer", &Sm90Rates::consumer},
                                                    {"step", &Sm90Rates::step},
                                                    {"box", &Sm90Rates::box},
                                                    {"stall", &Sm90Rates::stall},
@@ -48,14 +50,16 @@ inline constexpr Field<Sm90Rates> fields_of_sm90[]{{"launch", &Sm90Rates::launch
                                                    {"split_sectors", &Sm90Rates::split_sectors},
                                                    {"outside", &Sm90Rates::outside},
                                                    {"request", &Sm90Rates::request},
+                                                   {"neighbours", &Sm90Rates::neighbours},
+                                                   {"port", &Sm90Rates::port},
 
                                                    {"cycle", &Sm90Rates::cycle},
-                                                   {"busy", &Sm90Rates::busy},
+
                                                    {"traffic", &Sm90Rates::traffic},
                                                    {"memory", &Sm90Rates::memory},
                                                    {"sharing", &Sm90Rates::sharing},
                                                    {"crowded", &Sm90Rates::crowded},
-                                                   {"clustered", &Sm90Rates::clustered},
+
                                                    {"spread", &Sm90Rates::spread},
                                                    {"tile", &Sm90Rates::tile},
                                                    {"last_store", &Sm90Rates::last_store},
@@ -71,13 +75,12 @@ inline constexpr Field<Sm90Rates> fields_of_sm90[]{{"launch", &Sm90Rates::launch
                                                    {"row_turn", &Sm90Rates::row_turn},
                                                    {"staging", &Sm90Rates::staging},
                                                    {"meeting", &Sm90Rates::meeting},
-                                                   {"exchange", &Sm90Rates::exchange},
-                                                   {"part", &Sm90Rates::part}};
+                                                   {"exchange", &Sm90Rates::exchange}};
 
 class Model {
 public:
     /// Points the ways at this model's rates. A rate that its family leaves at the default is not fitted.
-    Model(std::vector<Product>& products, const tilemat::detail::DeviceInfo& device) : device_(device) {
+    explicit Model(std::vector<Product>& products) {
         for (Product& product : products) {
             for (TimedWay& way : product.ways) {
                 if (way.entry.rates == nullptr) continue;
@@ -111,9 +114,9 @@ public:
         }
     }
 
-    [[nodiscard]] double microseconds(const TimedWay& way) const {
+    [[nodiscard]] double microseconds(const Product& product, const TimedWay& way) const {
         using namespace tilemat::detail;
-        const Query query{way.entry, way.work, device_};
+        const Query query{way.entry, way.work, product.device};
         return way.other_microseconds +
                (way.entry.rates != nullptr
                     ? way.entry.family->microseconds(query, way.variant)
@@ -151,7 +154,6 @@ private:
         }
     }
 
-    tilemat::detail::DeviceInfo device_;
     Sm90Rates wgmma_rates_ = tilemat::detail::sm90_rates;
     std::map<const Rates*, Copy> copies_;
     std::vector<Parameter> parameters_;

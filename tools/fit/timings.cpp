@@ -75,7 +75,7 @@ std::vector<Product> read_survey(const std::string& path, const DeviceInfo& devi
         const Shape shape{count("m"), count("n"), count("k"), count("batch")};
         const std::string title = join(cell("type"), " ", cell("layout"), " ", text_of(shape));
         if (products.empty() || products.back().title != title) {
-            products.push_back({cell("type"), title, {}});
+            products.push_back({cell("type"), title, device, {}});
             candidates =
                 ways_of(setting_of<bf16, f16, e4m3, f32, tf32, f64, i8>(cell("type"), cell("layout"), shape), device);
         }

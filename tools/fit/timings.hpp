@@ -22,6 +22,7 @@ struct TimedWay {
 struct Product {
     std::string type;
     std::string title;
+    tilemat::detail::DeviceInfo device;
     std::vector<TimedWay> ways;
 };
 

@@ -16,6 +16,8 @@ struct TilePlace {
     Index slot = 0;
 };
 
+inline constexpr Index tile_band_height = 8;
+
 /// Threadblock swizzling: the M x N tiles of a region are numbered column by column within bands of eight tile rows.
 /// Blocks that run together then cover a compact rectangle, and share more of A and B in L2.
 template <int M, int N>
@@ -30,7 +32,7 @@ public:
     /// `Number` is Index, or `unsigned`, which takes fewer instructions.
     template <class Number>
     [[nodiscard]] TILEMAT_INLINE TilePlace operator[](Number number) const {
-        constexpr Number height = band_height;
+        constexpr Number height = tile_band_height;
         const auto [slot, in_entry] = tiles_in_entry_.divide(number);
         const auto [part, entry] = entries_.divide(slot);
         const auto [outer, inner] = inner_entries_.divide(entry);
@@ -45,16 +47,14 @@ public:
     }
 
 private:
-    static constexpr Index band_height = 8;
-
     TILEMAT_OUT_OF_LINE TileScheduler(Index down, Index across, const Region& region, Nested batch, int parts)
         : count_(down * across * batch.product() * parts),
-          whole_bands_(down / band_height),
+          whole_bands_(down / tile_band_height),
           tiles_in_entry_(down * across),
           entries_(batch.product()),
           inner_entries_(batch.inner),
-          tiles_in_band_(band_height * across),
-          last_height_(down % band_height),
+          tiles_in_band_(tile_band_height * across),
+          last_height_(down % tile_band_height),
           first_row_(region.rows.begin),
           first_col_(region.cols.begin) {}
 

@@ -8,14 +8,14 @@ namespace tilemat::detail {
 
 /// Here `unaligned_load` applies to vectors that are copied element by element, and `straddle` to each contiguous run
 /// of the matrix.
-inline constexpr Rates gemv_rates{.launch = 1.43,
-                                  .block = 0.561,
-                                  .wave = 0.46,
-                                  .step = 1.07,
+inline constexpr Rates gemv_rates{.launch = 1.48,
+                                  .block = 0.555,
+                                  .wave = 0.38,
+                                  .step = 1.11,
                                   .memory = 1.1,
-                                  .load = 0.00628,
-                                  .unaligned_load = 3.31,
-                                  .straddle = 11.5};
+                                  .load = 0.01,
+                                  .unaligned_load = 2.17,
+                                  .straddle = 9.27};
 
 struct GemvFamily final : Untiled {
     template <class Request>

@@ -6,33 +6,33 @@
 
 namespace tilemat::detail {
 
-inline constexpr Rates skinny_mma_rates{.launch = 1.32,
-                                        .block = 0.807,
-                                        .wave = 0.796,
-                                        .step = 0.795,
-                                        .few_warps = 12.6,
-                                        .peak = 1.17,
-                                        .memory = 1.26,
-                                        .load = 0.0174,
-                                        .request = 1.44,
-                                        .straddle = 13.7,
-                                        .store = 0.00711,
-                                        .partial = 0.000254,
+inline constexpr Rates skinny_mma_rates{.launch = 0.743,
+                                        .block = 1.28,
+                                        .wave = 0.33,
+                                        .step = 0.979,
+                                        .few_warps = 16.6,
+                                        .peak = 1.46,
+                                        .memory = 1.13,
+                                        .load = 0.0236,
+                                        .request = 1.63,
+                                        .straddle = 38.1,
+                                        .store = 0.00316,
+                                        .partial = 0.00025,
                                         .drain = 0.0212,
-                                        .row_ends = 124};
+                                        .row_ends = 387};
 
-inline constexpr Rates aligned_skinny_mma_rates{.launch = 1.18,
-                                                .block = 0.84,
-                                                .wave = 1.06,
-                                                .step = 0.296,
-                                                .few_warps = 19.7,
+inline constexpr Rates aligned_skinny_mma_rates{.launch = 0.778,
+                                                .block = 0.848,
+                                                .wave = 1.49,
+                                                .step = 0.131,
+                                                .few_warps = 39.2,
                                                 .memory = 1.1,
-                                                .load = 0.0226,
-                                                .request = 1.21,
-                                                .straddle = 0.713,
-                                                .store = 0.00636,
-                                                .partial = 0.00026,
-                                                .drain = 0.0003};
+                                                .load = 0.0315,
+                                                .request = 0.56,
+                                                .straddle = 0.737,
+                                                .store = 0.0054,
+                                                .partial = 0.000259,
+                                                .drain = 0.000299};
 
 struct SkinnyMmaFamily final : Untiled {
     using Config = SkinnyMmaConfig;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tilemat/gemm/sm90_wgmma/config.hpp"
+#include "tilemat/scheduler/tile_scheduler.hpp"
 
 namespace tilemat::detail {
 
@@ -11,8 +12,8 @@ struct Sm90Rates {
     /// In microseconds: the time from the previous kernel's end to the first data, plus that from the last store to
     /// this kernel's end.
     double launch;
-    /// The time to set up each block of a cluster after the first.
-    double cluster;
+    /// The time to set up each block of a cluster after the first, each block of a wave, and each consumer of a block.
+    double cluster, block, consumer;
 
     /// The shortest time of a K step, and what each further TMA box adds to it.
     double step, box;
@@ -26,18 +27,20 @@ struct Sm90Rates {
     double load, straddle, split_sectors, outside;
     /// The time for each concurrent request to the same cache line. L2 serves them one after another.
     double request;
-    /// The factor by which the power limit stretches a cycle: its base value, what is added if the tensor cores are
-    /// always busy, and what is added for each 100 bytes a cycle that every SM reads from L2.
-    double cycle, busy, traffic;
+    /// The number of nearby SMs whose loads of the same line reach L2 as one request, and the bandwidth that they
+    /// share.
+    double neighbours, port;
+    /// The factor by which the power limit stretches a cycle: its base value, and what is added for each 100 bytes a
+    /// cycle that every SM reads from L2.
+    double cycle, traffic;
 
     /// The time that DRAM takes, divided by the time at its peak bandwidth.
     double memory;
     /// The extra DRAM traffic for an input that many blocks load at once, as a share of the input's size.
     double sharing;
-    /// The bandwidth from DRAM to one SM: with blocks on over half of the SMs, with fewer blocks in clusters of over
-    /// two, and otherwise. The SMs of a GPC share a port, and under PDL a kernel's blocks go to the first SMs that have
-    /// room. So the blocks fill some GPCs completely in the first case, and nearly so in the second.
-    double crowded, clustered, spread;
+    /// The bandwidth from DRAM to one SM: with blocks on over half of the SMs, and otherwise. Under PDL a kernel's
+    /// blocks go to the first SMs that have room, so in the first case they fill some GPCs completely.
+    double crowded, spread;
 
     /// The time that a block takes to go from one tile to the next.
     double tile;
@@ -56,46 +59,45 @@ struct Sm90Rates {
     double pairs, elements, row_turn, staging;
     /// For a reduction in a cluster: the time to synchronise, and the bandwidth at which a block receives partial sums.
     double meeting, exchange;
-    /// The time for a warp to add one part of K in that reduction.
-    double part;
 };
 
-inline constexpr Sm90Rates sm90_rates{.launch = 2.03,
-                                      .cluster = 53.8,
-                                      .step = 181,
-                                      .box = 59.8,
-                                      .stall = 171,
-                                      .promotion = 0.493,
-                                      .latency = 2820,
-                                      .load = 226,
-                                      .straddle = 4.35,
-                                      .split_sectors = 1.41,
-                                      .outside = 4.96,
-                                      .request = 0.417,
-                                      .cycle = 1.05,
-                                      .busy = 0.15,
-                                      .traffic = 0.146,
+inline constexpr Sm90Rates sm90_rates{.launch = 1.45,
+                                      .cluster = 39.2,
+                                      .block = 6.45,
+                                      .consumer = 512,
+                                      .step = 170,
+                                      .box = 41.2,
+                                      .stall = 176,
+                                      .promotion = 0.604,
+                                      .latency = 2640,
+                                      .load = 282,
+                                      .straddle = 4.72,
+                                      .split_sectors = 1.63,
+                                      .outside = 19,
+                                      .request = 0.474,
+                                      .neighbours = 11,
+                                      .port = 401,
+                                      .cycle = 1.13,
+                                      .traffic = 0.192,
                                       .memory = 1.1,
-                                      .sharing = 0.619,
-                                      .crowded = 23.9,
-                                      .clustered = 58.2,
-                                      .spread = 75.8,
-                                      .tile = 3550,
-                                      .last_store = 35.5,
-                                      .store = 29.9,
-                                      .hidden_store = 32.3,
-                                      .swapped = 1.51,
-                                      .unaligned = 2.4,
-                                      .by_rows = 3.07,
-                                      .store_straddle = 1.6,
-                                      .part_lines = 1.26,
-                                      .pairs = 17,
-                                      .elements = 119,
-                                      .row_turn = 171,
-                                      .staging = 998,
-                                      .meeting = 623,
-                                      .exchange = 12.2,
-                                      .part = 33.2};
+                                      .sharing = 0.258,
+                                      .crowded = 19.1,
+                                      .spread = 34,
+                                      .tile = 3890,
+                                      .last_store = 48.7,
+                                      .store = 15.2,
+                                      .hidden_store = 31.6,
+                                      .swapped = 1.36,
+                                      .unaligned = 1.44,
+                                      .by_rows = 5.24,
+                                      .store_straddle = 2.47,
+                                      .part_lines = 1.49,
+                                      .pairs = 21.3,
+                                      .elements = 141,
+                                      .row_turn = 427,
+                                      .staging = 770,
+                                      .meeting = 680,
+                                      .exchange = 12.3};
 
 class Sm90Cost {
 public:
@@ -121,8 +123,10 @@ public:
         const double loop =
             products + (waves_ - 1) * (rates_.tile + (between - hidden) / rates_.store +
                                        detail::soft_maximum<4>({products, hidden / rates_.hidden_store}));
-        const double ends = (cluster_blocks() - 1) * rates_.cluster + reduction() + last_instructions() +
-                            stored_bytes() / variant_.cluster_parts() / rates_.last_store;
+        const double start = (cluster_blocks() - 1) * rates_.cluster + tiles_ / waves_ * rates_.block +
+                             config_.consumers(rows_) * rates_.consumer;
+        const double ends =
+            start + reduction() + last_instructions() + stored_bytes() / variant_.cluster_parts() / rates_.last_store;
         return rates_.launch + detail::soft_maximum<4>({memory(), in_microseconds(loop)}) + in_microseconds(ends);
     }
 
@@ -152,13 +156,13 @@ private:
         const TileShape& tile = variant_.tile;
         const double a = loaded_bytes(work_.a, input.a_k_major, rows_of_c_) / tile.cluster_n;
         const double b = loaded_bytes(work_.b, input.b_k_major, cols_of_c_) / tile.cluster_m;
-        const double cycles =
-            detail::soft_maximum<8>({larger(larger(arithmetic, issue), stalls ? consumer : 0), (a + b) / rates_.load,
-                                     rates_.latency / tile.stages, rates_.request * contention()});
+        const double cycles = detail::soft_maximum<8>(
+            {larger(larger(arithmetic, issue), stalls ? consumer : 0), (a + b) / rates_.load,
+             detail::soft_maximum<4>({rates_.latency / tile.stages, neighbours_bytes() / rates_.port}),
+             rates_.request * contention()});
 
         const double share = tiles_ / waves_ / device_.sm_count;
-        const double busy = share * arithmetic / cycles;
-        return cycles * (rates_.cycle + rates_.busy * busy * busy + rates_.traffic * share * (a + b) / cycles / 100);
+        return cycles * rates_.cycle + rates_.traffic * share * (a + b) / 100;
     }
 
     /// The bytes of one input that a step loads, weighted by TMA's slowdown on its lines.
@@ -169,6 +173,29 @@ private:
         const double inside = real(work_.k) / larger(real(round_up<Index>(work_.k, config_.depth)), 1.0);
         return std::ceil(extent * work_.input.size / cache_line_bytes) * cache_line_bytes * config_.depth *
                (inside * weight + (1 - inside) * rates_.outside);
+    }
+
+    /// The distinct bytes that neighbouring SMs load in a step. Under PDL, the clusters land on SMs almost at random.
+    /// Without clusters, consecutive blocks tend to land together, and they share B as a cluster of two would.
+    [[nodiscard]] double neighbours_bytes() const {
+        const TileShape& tile = variant_.tile;
+        const double all_down = larger(std::ceil(real(variant_.region.rows.size()) / rows_of(tile)), 1.0);
+        const double all_across = larger(std::ceil(real(variant_.region.cols.size()) / cols_of(tile)), 1.0);
+        const double pair = cluster_blocks() == 1 && all_down > 1 ? 2 : 1;
+        // A wave covers this many rows and columns of cluster tiles, in each of `layers` batch entries or parts of K.
+        const double clusters = tiles_ / waves_ / cluster_blocks() / pair;
+        const double band = smaller(all_down, real(tile_band_height)) / pair;
+        const double down = smaller(all_down / pair, larger(band, clusters / all_across));
+        const double across = smaller(all_across, larger(clusters / band, 1.0));
+        const double layers = larger(clusters * pair / (all_down * all_across), 1.0);
+
+        const double drawn = larger(clusters * rates_.neighbours / device_.sm_count, 1.0);
+        const auto distinct = [&](double among) {
+            among *= layers;
+            return among * (1 - std::pow(1 - 1 / among, drawn));
+        };
+        return (distinct(down) * pair * tile.cluster_m * rows_of_c_ + distinct(across) * tile.cluster_n * cols_of_c_) *
+               variant_.cluster_parts() * config_.depth * work_.input.size;
     }
 
     /// The most requests that one cache line gets in a step. Short lines of an input share a cache line.
@@ -185,7 +212,7 @@ private:
     [[nodiscard]] double reduction() const {
         const int parts = variant_.cluster_parts();
         const int received = Sm90Memory(config_, rows_, width_).reduction_bytes(width_, parts);
-        return parts == 1 ? 0 : rates_.meeting + received / rates_.exchange + (parts - 1) * rates_.part;
+        return parts == 1 ? 0 : rates_.meeting + received / rates_.exchange;
     }
 
     /// The share of a tile's results that waits in spare registers and buffers, and is stored while the next tile runs.
@@ -206,8 +233,7 @@ private:
         const double bytes = memory_microseconds(variant_, work_, device_) * device_.memory_rate +
                              again(rows.size(), work_.a.entries, cols, cols_of(variant_.tile)) +
                              again(cols.size(), work_.b.entries, rows, rows_of(variant_.tile));
-        double sm_rate = cluster_blocks() > 2 ? rates_.clustered : rates_.spread;
-        if (2 * tiles_ > device_.sm_count) sm_rate = rates_.crowded;
+        const double sm_rate = 2 * tiles_ > device_.sm_count ? rates_.crowded : rates_.spread;
         return detail::soft_maximum<8>(
             {rates_.memory * bytes / device_.memory_rate, in_microseconds(bytes * waves_ / tiles_ / sm_rate)});
     }
