@@ -78,9 +78,9 @@ __global__ void __launch_bounds__(backend_threads) index_kernel(Index count, con
     if (thread < count) function(thread);
 }
 
-/// If ptxas is given no occupancy, it saves registers by issuing loads late. Large totals need all the registers.
+/// If ptxas is given no occupancy, it saves registers by issuing loads late. Very large totals need all the registers.
 template <class Work, class Total = decltype(std::declval<Work>().identity())>
-__global__ void __launch_bounds__(backend_threads, sizeof(Total) <= 128 ? 3 : 1)
+__global__ void __launch_bounds__(backend_threads, sizeof(Total) <= 128 ? Work::blocks_per_sm : 1)
     group_kernel(Index count, int log_lanes, const Work work) {
     /// Shuffles move whole words.
     struct alignas(larger(alignof(Total), sizeof(unsigned))) Words {

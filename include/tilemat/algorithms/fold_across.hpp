@@ -16,10 +16,13 @@ template <class Fold>
 class FoldAcross {
     using Total = typename Fold::Total;
     static constexpr int width = Fold::width;
-    static constexpr int loads_in_flight = Fold::loads_in_flight;
+    /// Small totals leave the registers for more loads. Large ones do better with more threads.
+    static constexpr bool has_large_totals = width * sizeof(Total) > 64;
+    static constexpr int loads_in_flight = (has_large_totals ? 1 : 2) * Fold::loads_in_flight;
 
 public:
     static constexpr bool has_adjacent_lanes = false;
+    static constexpr int blocks_per_sm = has_large_totals ? 4 : 2;
 
     struct Totals {
         Total of[width];
@@ -60,9 +63,9 @@ public:
         fold_.accumulate(own.of, [&]<bool IsFast>(std::bool_constant<IsFast>, const auto& take) {
             if constexpr (IsFast && width > 1) {
                 if (has_vectors_ && mine.offset(width - 1) < length_) visit<width, loads_in_flight>(mine, line, take);
-                else visit<1, larger(4 * loads_in_flight / width, 1)>(mine, line, take);
+                else visit<1, larger(4 * Fold::loads_in_flight / width, 1)>(mine, line, take);
             } else {
-                visit<1, IsFast ? loads_in_flight : 1>(mine, line, take);
+                visit<1, IsFast ? Fold::loads_in_flight : 1>(mine, line, take);
             }
             if (width > 1 && line == owner_of_rest_) visit_rest(mine, take);
         });
@@ -109,19 +112,27 @@ private:
         return {static_cast<int>(row), col, mine.entry};
     }
 
-    /// Takes the thread's whole joined lines. A line past the end repeats an earlier one.
+    /// Takes the thread's whole joined lines.
     template <int Width, int InFlight, class Take>
     TILEMAT_INLINE void visit(const Columns& mine, Index line, const Take& take) const {
-        const Index step = (parts_ << log_lanes_) * joined_;
         Position starts[width];
         TILEMAT_UNROLL
         for (int j = 0; j < width; ++j) starts[j] = start_of(mine, j);
+        Index row = line * joined_;
+        if constexpr (InFlight > 1) row = visit_in_rounds<Width, InFlight>(mine, starts, row, take);
+        visit_in_rounds<Width, 1>(mine, starts, row, take);
+    }
+
+    /// Takes `InFlight` lines at a time from `row` on, while so many remain. Returns the row of the next line.
+    template <int Width, int InFlight, class Take>
+    TILEMAT_INLINE Index visit_in_rounds(const Columns& mine, const Position (&starts)[width], Index row,
+                                         const Take& take) const {
+        const Index step = (parts_ << log_lanes_) * joined_;
+        const auto position = [&](int i, int j) {
+            return Position{row + i * step + starts[j].row, starts[j].col, mine.entry};
+        };
         TILEMAT_NO_UNROLL
-        for (Index first = line * joined_; first < whole_rows_; first += InFlight * step) {
-            const auto is_inside = [&](int i) { return i == 0 || i * step < whole_rows_ - first; };
-            const auto position = [&](int i, int j) {
-                return Position{(is_inside(i) ? first + i * step : first) + starts[j].row, starts[j].col, mine.entry};
-            };
+        for (; row < whole_rows_ - (InFlight - 1) * step; row += InFlight * step) {
             typename Fold::template Loaded<Width> loaded[InFlight][width / Width];
             TILEMAT_UNROLL
             for (int i = 0; i < InFlight; ++i) {
@@ -134,10 +145,11 @@ private:
                 TILEMAT_UNROLL
                 for (int j = 0; j < width; ++j) {
                     const auto& run = loaded[i][j / Width];
-                    take(j, Fold::is_idempotent || is_inside(i), position(i, j), run.a[j % Width], run.b[j % Width]);
+                    take(j, true, position(i, j), run.a[j % Width], run.b[j % Width]);
                 }
             }
         }
+        return row;
     }
 
     template <class Take>

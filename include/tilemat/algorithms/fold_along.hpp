@@ -15,6 +15,7 @@ class FoldAlong {
 
 public:
     static constexpr bool has_adjacent_lanes = true;
+    static constexpr int blocks_per_sm = 3;
 
     explicit FoldAlong(const Fold& fold) : fold_(fold) {}
 
