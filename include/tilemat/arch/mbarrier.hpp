@@ -16,6 +16,11 @@ TILEMAT_INLINE void init_barrier([[maybe_unused]] Barrier* barrier, [[maybe_unus
                       "r"(arrivals) : "memory");
 }
 
+TILEMAT_INLINE void arrive([[maybe_unused]] Barrier* barrier, [[maybe_unused]] Site site = Site()) {
+    TILEMAT_ON_HOPPER(hooks().arrive_expecting(barrier, 0, site),
+                      "mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
+}
+
 /// Arrives, and makes the phase also wait for `bytes` more bytes from TMA.
 TILEMAT_INLINE void arrive_expecting([[maybe_unused]] Barrier* barrier, [[maybe_unused]] int bytes,
                                      [[maybe_unused]] Site site = Site()) {

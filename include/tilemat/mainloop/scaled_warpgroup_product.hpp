@@ -99,34 +99,34 @@ public:
 
     /// The scales are loaded before the wgmmas are issued. A warp issues its last wgmma only when the others are nearly
     /// done, and its loads from shared memory are slow while any wgmma is running.
-    template <int Span, class Left, class Right, int LeftPitch, int RightPitch, class Release, class Meanwhile>
+    template <int Span, class Left, class Right, int LeftPitch, int RightPitch, class Hooks>
     TILEMAT_INLINE void accumulate(const Left& left, const Right& right,
-                                   const StageScales<LeftPitch, RightPitch>& stage, Release release,
-                                   Meanwhile meanwhile) {
+                                   const StageScales<LeftPitch, RightPitch>& stage, const Hooks& hooks) {
         constexpr int rest = Right::cols - Span;
         TILEMAT_UNROLL
         for (int band = 0; band < Bands; ++band) {
             LaneScales<LeftPitch, RightPitch, Right::cols, UsesRegisters> scales(stage, operands_.first_row(band));
-            if (band == 0) meanwhile();
+            if (band == 0) hooks.meanwhile();
             typename Operands::template Band<Left> taken;
             operands_.take(taken, left, band);
-            add_span<0, Span>(taken, left, right, scales, band, release);
-            if constexpr (rest > 0) add_span<Span, rest>(taken, left, right, scales, band, release);
+            add_span<0, Span>(taken, left, right, scales, band, hooks);
+            if constexpr (rest > 0) add_span<Span, rest>(taken, left, right, scales, band, hooks);
         }
     }
 
     TILEMAT_INLINE void finish() { detail::pin_all(accumulators); }
 
 private:
-    template <int First, int Span, class Taken, class Left, class Right, class Scales, class Release>
+    template <int First, int Span, class Taken, class Left, class Right, class Scales, class Hooks>
     TILEMAT_INLINE void add_span(const Taken& taken, const Left& left, const Right& right, Scales& scales, int band,
-                                 Release release) {
+                                 const Hooks& hooks) {
         AccumulatorOf<T> partial[Span / 2];
         operands_.template start_step<Span>(partial, taken, left, band, right, First);
         if constexpr (First == 0) scales.prepare();
+        if (band == Bands - 1 && First == 0) hooks.loaded();
         arch::wgmma_wait<0>();
         detail::pin_all(partial);
-        if (band == Bands - 1 && First + Span == Right::cols) release();
+        if (band == Bands - 1 && First + Span == Right::cols) hooks.release();
         TILEMAT_UNROLL
         for (int i = 0; i < Span / 2; ++i) {
             float& sum = accumulators[band][First / 2 + i];

@@ -15,12 +15,14 @@ public:
     /// One thread loads A, and one B.
     static constexpr int writers = 2;
 
-    /// The group's ranks in the cluster start at `first_rank`.
-    TILEMAT_INLINE StageRing(std::byte* barriers, int stages, int group, int first_rank)
+    /// The group's ranks in the cluster start at `first_rank`. `lanes_load` says that the readers' lanes load from the
+    /// stages themselves, and not only through wgmma.
+    TILEMAT_INLINE StageRing(std::byte* barriers, int stages, int group, int first_rank, bool lanes_load)
         : barriers_(reinterpret_cast<arch::Barrier*>(barriers)),
           stages_(stages),
           group_(group),
-          first_rank_(first_rank) {}
+          first_rank_(first_rank),
+          lanes_load_(lanes_load) {}
 
     /// Each of the block's `readers` consumer warps calls this first. They share the work, because the hardware
     /// initialises one warp's barriers one at a time. `helpers` is the number of threads that fill each stage besides
@@ -31,7 +33,7 @@ public:
         TILEMAT_NO_UNROLL
         for (int stage = warp; stage < stages_; stage += readers) {
             arch::init_barrier(full(stage), writers + helpers);
-            arch::init_barrier(free(stage), readers * group_);
+            arch::init_barrier(free(stage), readers * (group_ + (lanes_load_ ? warp_size : 0)));
         }
     }
 
@@ -78,6 +80,12 @@ public:
     /// Tests without waiting. It may return false for a stage that is full.
     [[nodiscard]] TILEMAT_INLINE bool is_full() const { return arch::is_phase_over(full(stage_), parity_); }
 
+    /// With `lanes_load`, every lane calls this after its last load from a stage. A warp barrier before `release` would
+    /// order those loads too, but compute-sanitizer's racecheck would report races.
+    TILEMAT_INLINE void finish_loads(int stage, arch::Site site = arch::Site()) const {
+        if (lanes_load_) arch::arrive(free(stage), site);
+    }
+
     /// Whether this lane calls `release` when its warp is done with a stage. One lane does so for each block of the
     /// group.
     [[nodiscard]] TILEMAT_INLINE bool lane_releases() const { return arch::thread_index() % warp_size < group_; }
@@ -96,6 +104,7 @@ private:
     int stages_;
     int group_;
     int first_rank_;
+    bool lanes_load_;
     int stage_ = 0;
     unsigned parity_ = 0;
 };

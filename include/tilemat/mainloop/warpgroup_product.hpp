@@ -5,6 +5,15 @@
 
 namespace tilemat::detail {
 
+/// What a K step calls back, in this order: near its start; after the lanes' last load from the stage, while wgmma
+/// runs; and once wgmma has read the tiles, which with a `lag` are those of the previous step.
+template <class Meanwhile, class Loaded, class Release>
+struct StepHooks {
+    Meanwhile meanwhile;
+    Loaded loaded;
+    Release release;
+};
+
 /// Multiplies `Bands` bands of 64 columns of the left tile by the whole right tile. In both tiles the rows are the
 /// values of k. The right tile may be narrower than `MostWidth`, and then uses only the first accumulators.
 ///
@@ -25,20 +34,18 @@ public:
 
     TILEMAT_INLINE explicit WarpgroupProduct(int warp) : operands_(warp) {}
 
-    /// Multiplies one K step. It calls `meanwhile` near the start, and `release` once the tiles have been read: this
-    /// step's tiles, or with a `lag` those of the previous step. For fp8 it multiplies the first `Span` columns of the
-    /// right tile, and then the rest.
-    template <int Span, class Left, class Right, class Release, class Meanwhile>
-    TILEMAT_INLINE void accumulate(const Left& left, const Right& right, Release release, Meanwhile meanwhile) {
+    /// Multiplies one K step. For fp8 it multiplies the first `Span` columns of the right tile, and then the rest.
+    template <int Span, class Left, class Right, class Hooks>
+    TILEMAT_INLINE void accumulate(const Left& left, const Right& right, const Hooks& hooks) {
         if constexpr (is_fp8<T>) {
-            meanwhile();
+            hooks.meanwhile();
             constexpr int rest = Right::cols - Span;
             TILEMAT_UNROLL
             for (int band = 0; band < Bands; ++band) {
                 Band<Left> taken;
                 operands_.take(taken, left, band);
-                add_span<0, Span>(taken, left, right, band, release);
-                if constexpr (rest > 0) add_span<Span, rest>(taken, left, right, band, release);
+                add_span<0, Span>(taken, left, right, band, hooks);
+                if constexpr (rest > 0) add_span<Span, rest>(taken, left, right, band, hooks);
             }
         } else {
             Band<Left> bands[Bands];
@@ -49,11 +56,12 @@ public:
             for (int i = 0; i < Left::rows / depth * Bands; ++i) {
                 operands_.template start<Span, true>(accumulators[i % Bands], bands[i % Bands], left, i % Bands, right,
                                                      i / Bands, 0);
-                if (i == 0) meanwhile();
+                if (i == 0) hooks.meanwhile();
             }
             arch::wgmma_commit();
+            hooks.loaded();
             arch::wgmma_wait<lag>();
-            release();
+            hooks.release();
         }
     }
 
@@ -66,14 +74,15 @@ private:
     template <class Left>
     using Band = typename Operands::template Band<Left>;
 
-    template <int First, int Span, class Left, class Right, class Release>
+    template <int First, int Span, class Left, class Right, class Hooks>
     TILEMAT_INLINE void add_span(const Band<Left>& taken, const Left& left, const Right& right, int band,
-                                 Release release) {
+                                 const Hooks& hooks) {
         Sum partial[Span / 2];
         operands_.template start_step<Span>(partial, taken, left, band, right, First);
+        if (band == Bands - 1 && First == 0) hooks.loaded();
         arch::wgmma_wait<0>();
         detail::pin_all(partial);
-        if (band == Bands - 1 && First + Span == Right::cols) release();
+        if (band == Bands - 1 && First + Span == Right::cols) hooks.release();
         TILEMAT_UNROLL
         for (int i = 0; i < Span / 2; ++i) accumulators[band][First / 2 + i] += partial[i];
     }

@@ -74,7 +74,7 @@ struct QuantizedWgmmaKernel {
         const Place own{cluster, static_cast<int>(rank) >> (variant.sharers - 1),
                         static_cast<int>(rank) & (variant.sharers - 1)};
         StageRing ring(arch::shared_memory() + params.memory.barriers_offset, variant.stages, variant.sharers,
-                       own.part * variant.sharers);
+                       own.part * variant.sharers, true);
         if (variant.pdl == PdlTrigger::at_start) arch::pdl_launch_dependents();
         if (warp < consumer_warps) ring.initialise(warp, consumer_warps);
         else if (warp == consumer_warps) prefetch(params, own);

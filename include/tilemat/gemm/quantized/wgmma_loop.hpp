@@ -45,6 +45,7 @@ struct WgmmaLoop {
                 if (batch > 0) arch::wgmma_wait<1>();
                 if (batch + 1 < batches) decoder.read((batch + 1) * Batch, fragments[(batch + 1) % 2]);
             }
+            ring.finish_loads(stage);
             ring.advance();
             if (--steps == 0) break;
             decoder = start_step();
@@ -73,8 +74,6 @@ private:
     static TILEMAT_INLINE void finish_step(const StageRing& ring, int stage, float (&accumulators)[Count]) {
         arch::wgmma_wait<0>();
         detail::pin_all(accumulators);
-        // This orders every lane's loads of the weights before the one lane's release.
-        arch::sync_warp();
         if (ring.lane_releases()) ring.release(stage);
     }
 };

@@ -62,7 +62,7 @@ protected:
         const int consumer_warps = rows_of(params) / (16 * bands);
         const ClusterPlace own = params.cluster_place();
         StageRing ring(arch::shared_memory() + params.barriers_offset(), params.stages, params.group(),
-                       own.part * params.group());
+                       own.part * params.group(), Problem::is_scaled || uses_registers);
         if (warp >= consumer_warps) {
             if constexpr (moves_registers) arch::set_registers<producer_registers, false>();
             const int producer = warp - consumer_warps;

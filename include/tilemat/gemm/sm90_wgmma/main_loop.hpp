@@ -46,6 +46,7 @@ private:
             ring.wait_until_full();
             // Every lane must have finished its wait before one of them releases the stage.
             arch::sync_warp();
+            ring.finish_loads(ring.stage());
             if (step >= Math::lag && ring.lane_releases())
                 ring.release(Math::lag == 0 ? ring.stage() : ring.previous_stage());
         }
@@ -93,15 +94,15 @@ private:
             ring.advance();
             stage = stage_of(params, ring);
             const auto release = [&] {
-                // The lanes have loaded from the stage themselves, and their loads must precede the one lane's release.
-                if constexpr (Problem::is_scaled || uses_registers) arch::sync_warp();
                 if (releases) ring.release(Math::lag == 0 ? current : previous);
             };
+            const auto loaded = [&] { ring.finish_loads(current); };
             const auto meanwhile = [&] { is_full = ring.is_full(); };
+            const StepHooks<decltype(meanwhile), decltype(loaded), decltype(release)> hooks{meanwhile, loaded, release};
             if constexpr (Problem::is_scaled)
                 math.template accumulate<span<Width>>(left, right, Scales::template of_stage<Swaps>(params, current),
-                                                      release, meanwhile);
-            else math.template accumulate<span<Width>>(left, right, release, meanwhile);
+                                                      hooks);
+            else math.template accumulate<span<Width>>(left, right, hooks);
             previous = current;
             releases = ring.lane_releases();
         } while (++step < end);

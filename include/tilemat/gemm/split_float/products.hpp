@@ -93,21 +93,22 @@ public:
 
     TILEMAT_INLINE explicit HalvedWarpgroupProduct(int warp) : first_x_(warp / 4 * Bands * arch::warpgroup_rows) {}
 
-    template <int Span, class Left, class Right, class Release, class Meanwhile>
-    TILEMAT_INLINE void accumulate(const Left& left, const Right& right, Release release, Meanwhile meanwhile) {
+    template <int Span, class Left, class Right, class Hooks>
+    TILEMAT_INLINE void accumulate(const Left& left, const Right& right, const Hooks& hooks) {
         detail::pin_all(high_);
         arch::wgmma_fence();
         start<false>(high_, left, 0, right, 0);
-        meanwhile();
+        hooks.meanwhile();
         TILEMAT_UNROLL
         for (int k = 2 * Halves::run; k < Left::rows; k += 2 * Halves::run) start<true>(high_, left, k, right, k);
         arch::wgmma_commit();
         TILEMAT_UNROLL
         for (int k = 0; k < Left::rows; k += Halves::run) start<true>(crossed_, left, k, right, k ^ Halves::run);
         arch::wgmma_commit();
+        hooks.loaded();
         arch::wgmma_wait<lag>();
         detail::pin_all(high_);
-        release();
+        hooks.release();
         TILEMAT_UNROLL
         for (int i = 0; i < Bands * count; ++i) accumulators[i / count][i % count] += high_[i / count][i % count];
     }
