@@ -65,9 +65,9 @@ struct Fold {
     /// of the thread's elements, in order. It may repeat elements with `counts` false. Those terms are computed and
     /// dropped, because ptxas would move each load behind a branch that skipped them, and the loads would not overlap.
     ///
-    /// The thread first tries the operation's cheaper `Quick` totals, if it has any.
-    /// Starting again is rare, so that visit may be slow, to save code. It must take the same elements as the fast one,
-    /// since the other threads do not start again.
+    /// The thread first tries the operation's cheaper `Quick` totals, if it has any. Starting again is rare, so that
+    /// visit may be slow, to save code. It must take the same elements as the fast one, since the other threads do not
+    /// start again.
     template <int Count, class Visit>
     TILEMAT_INLINE void accumulate(Total (&own)[Count], const Visit& visit) const {
         constexpr bool tries_quick = !takes_totals && !std::is_same_v<Quick, Total>;

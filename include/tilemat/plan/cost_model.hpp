@@ -63,7 +63,8 @@ constexpr double copy_microseconds(Index bytes, const DeviceInfo& device) {
     return bytes == 0 ? 0 : latency + 2 * real(bytes) / device.memory_rate;
 }
 
-/// The time to read a variant's rows of A and columns of B once, and to write its part of C, at the memory's peak bandwidth.
+/// The time to read a variant's rows of A and columns of B once, and to write its part of C, at the memory's peak
+/// bandwidth.
 inline double memory_microseconds(const Variant& variant, const Workload& work, const DeviceInfo& device) {
     constexpr double write_over_read = 1.31;
     const double rows = real(variant.region.rows.size());
