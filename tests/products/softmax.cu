@@ -49,19 +49,20 @@ KERNEL_CASE_TEMPLATE("the softmax kernel, at any length and alignment", T, Bf16,
                 CHECK(all_equal(out.block(0, out.cols() - gap, rows, gap), 7));
             };
             check_on(LesserGpu{executor()});  // which has no clusters
-            if (cols > 1100 && executor().device().built_for == 90) check_on(executor());
+            if (cols > 1100 && target_device().built_for == 90) check_on(executor());
         }
     }
 }
 
 KERNEL_CASE("the blocks of a cluster agree on a line whose parts differ in scale, or are masked, or have NaN") {
-    if (executor().device().built_for != 90) return;
+    if (target_device().built_for != 90) return;
     constexpr Index cols = 24000;
     constexpr Index peak = 23000;
     auto x = generated<float>(4, cols, [](Index i, Index j) {
         if (i == 0) return j < cols / 2 ? 0.0F : 1.0F;
         if (i == 1) return j == peak ? 3e38F : -3e38F;
-        return j == peak ? (i == 2 ? -3e38F : NAN) : -INFINITY;
+        if (j != peak) return -INFINITY;
+        return i == 2 ? -3e38F : NAN;
     });
     REQUIRE(detail::softmax_in_registers(executor(), x.view(), x.view()));
     const auto found = to_host(x);
@@ -69,7 +70,7 @@ KERNEL_CASE("the blocks of a cluster agree on a line whose parts differ in scale
     Index wrong = 0;
     for (Index j = 0; j < cols; ++j) {
         wrong += !(std::fabs(found(0, j) / (j < cols / 2 ? least : least * std::numbers::e) - 1) < 2e-6);
-        wrong += found(1, j) != (j == peak ? 1 : 0) || found(2, j) != found(1, j) || !std::isnan(found(3, j));
+        wrong += found(1, j) != (j == peak ? 1.0F : 0.0F) || found(2, j) != found(1, j) || !std::isnan(found(3, j));
     }
     CHECK(wrong == 0);
 }

@@ -129,15 +129,21 @@ struct StridedElements {
             TILEMAT_UNROLL
             for (int i = 0; i < Width; ++i) pack[i] = detail::read_pack<1>(next + i)[0];
         } else {
-            auto left = static_cast<int>(smaller<Index>(cols - col, Width + 1));
-            TILEMAT_UNROLL
-            for (int i = 0; i < Width; ++i) {
-                pack[i] = detail::read_pack<1>(next)[0];
-                next += --left == 0 ? x.row_step - (cols - 1) * x.col_step : x.col_step;
-                if (left == 0) left = static_cast<int>(smaller<Index>(cols, Width));
-            }
+            read_across_rows(next, col, pack);
         }
         return pack;
+    }
+
+    /// Reads element by element from `next`, which is in column `col`, and goes on in the next row where one ends.
+    template <int Width>
+    TILEMAT_INLINE void read_across_rows(const T* next, Index col, Pack<T, Width>& pack) const {
+        auto left = static_cast<int>(smaller<Index>(cols - col, Width + 1));
+        TILEMAT_UNROLL
+        for (int i = 0; i < Width; ++i) {
+            pack[i] = detail::read_pack<1>(next)[0];
+            next += --left == 0 ? x.row_step - (cols - 1) * x.col_step : x.col_step;
+            if (left == 0) left = static_cast<int>(smaller<Index>(cols, Width));
+        }
     }
 };
 

@@ -120,13 +120,13 @@ private:
         for (int j = 0; j < width; ++j) starts[j] = start_of(mine, j);
         Index row = line * joined_;
         if constexpr (InFlight > 1) row = visit_in_rounds<Width, InFlight>(mine, starts, row, take);
-        visit_in_rounds<Width, 1>(mine, starts, row, take);
+        static_cast<void>(visit_in_rounds<Width, 1>(mine, starts, row, take));
     }
 
     /// Takes `InFlight` lines at a time from `row` on, while so many remain. Returns the row of the next line.
     template <int Width, int InFlight, class Take>
-    TILEMAT_INLINE Index visit_in_rounds(const Columns& mine, const Position (&starts)[width], Index row,
-                                         const Take& take) const {
+    [[nodiscard]] TILEMAT_INLINE Index visit_in_rounds(const Columns& mine, const Position (&starts)[width], Index row,
+                                                       const Take& take) const {
         const Index step = (parts_ << log_lanes_) * joined_;
         const auto position = [&](int i, int j) {
             return Position{row + i * step + starts[j].row, starts[j].col, mine.entry};

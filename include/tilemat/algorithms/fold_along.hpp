@@ -85,7 +85,7 @@ private:
     /// A thread has a fixed cost, for finding its line and for the shuffles. So it takes two rounds of loads if
     /// enough threads remain, and if a line still has the lanes to load a whole cache line at once.
     [[nodiscard]] Index lanes() const {
-        const Index vectors = ceil_div<Index>(fold_.extent.cols, width);
+        const auto vectors = ceil_div<Index>(fold_.extent.cols, width);
         const Index spare = fold_.extent.counts.product() * fold_.extent.rows * vectors / Fold::enough_threads;
         constexpr Index least_lanes = cache_line_bytes / vector_bytes;
         const bool takes_two_rounds = spare >= 2 * loads_in_flight && vectors >= 2 * loads_in_flight * least_lanes;
