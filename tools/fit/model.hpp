@@ -52,14 +52,11 @@ inline constexpr Field<Sm90Rates> fields_of_sm90[]{{"launch", &Sm90Rates::launch
                                                    {"request", &Sm90Rates::request},
                                                    {"neighbours", &Sm90Rates::neighbours},
                                                    {"port", &Sm90Rates::port},
-
                                                    {"cycle", &Sm90Rates::cycle},
-
                                                    {"traffic", &Sm90Rates::traffic},
                                                    {"memory", &Sm90Rates::memory},
                                                    {"sharing", &Sm90Rates::sharing},
                                                    {"crowded", &Sm90Rates::crowded},
-
                                                    {"spread", &Sm90Rates::spread},
                                                    {"tile", &Sm90Rates::tile},
                                                    {"last_store", &Sm90Rates::last_store},
