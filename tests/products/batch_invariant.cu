@@ -37,7 +37,7 @@ template <class T, class LayoutA, class... Choices>
 void check_shapes() {
     check_rows<T, LayoutA, Choices...>(40, 24, 136);
     check_rows<T, LayoutA, Choices...>(32, 9, 75);
-    if (!on_gpu) return;
+    if (!is_target_fast()) return;
     check_rows<T, LayoutA, Choices...>(1200, 1536, 4104);
     check_rows<T, LayoutA, Choices...>(320, 4097, 1001);
 }

@@ -55,7 +55,7 @@ void check_kernels() {
     for (std::size_t index = 0; index < entries.size(); ++index) {
         if (!entries[index].kernel.is_built_with(target_device().built_for)) continue;
         bool ran = false;
-        for (const Case& test : cases_for(entries[index].kernel, on_gpu)) {
+        for (const Case& test : cases_for(entries[index].kernel, is_target_fast())) {
             INFO("kernel ", index, ", ", describe(test));
             check_product(adjoint(gaussian_integers<T, LayoutA>(test.k, test.m, 1)),
                           gaussian_integers<T, LayoutB>(test.k, test.n, 2),

@@ -39,13 +39,13 @@ void check_variants(const X& x, const KnownWeights<T>& w, const HostMatrix<float
 
 template <class Engine, class T>
 void check_formats() {
-    const Index k = on_gpu ? 544 : 352;
+    const Index k = is_target_fast() ? 544 : 352;
     for (const Format format : all_formats) {
         for (const Index group : {32, 64, 128}) {
             if (group < 128 && format != Format::gptq) continue;
-            const KnownWeights<T> w(format, k, on_gpu ? 139 : 43, group);
+            const KnownWeights<T> w(format, k, is_target_fast() ? 139 : 43, group);
             for (const Index tokens : {1, 16, 30, 48, 64, 96, 130, 300}) {
-                if (!on_gpu && tokens > 1) continue;
+                if (!is_target_fast() && tokens > 1) continue;
                 INFO("format ", static_cast<int>(format), ", group ", group, ", ", tokens, " tokens");
                 const auto x = integers<T>(tokens, k, -3, 3, 1);
                 auto y = filled<float>(tokens, w.packed.cols(), NAN);
@@ -63,7 +63,7 @@ void check_engine() {
     SUBCASE("decoding") { check_decoding<Engine, Bf16>(); }
     SUBCASE("variants") {
         if (std::is_same_v<Engine, CudaCores>) return;
-        const KnownWeights<Bf16> w(Format::gptq, on_gpu ? 1000 : 328, on_gpu ? 270 : 140);
+        const KnownWeights<Bf16> w(Format::gptq, is_target_fast() ? 1000 : 328, is_target_fast() ? 270 : 140);
         for (const Index tokens : {13, on_gpu ? 270 : 230}) {
             const auto x = integers<Bf16>(tokens, w.packed.rows(), -3, 3, 2);
             const std::size_t emulated_stride = tokens < 16 ? 5 : 29;
@@ -124,8 +124,8 @@ ENGINE_CASE(WarpMma, "BatchInvariant gives a token the same bits however many th
     const auto random = [&](Index rows, Index cols) {
         return generated<Bf16>(rows, cols, [&](Index, Index) { return normal(generator); });
     };
-    const auto w = quantize_int4(random(on_gpu ? 4096 : 384, on_gpu ? 512 : 16));
-    const auto x = random(on_gpu ? 700 : 20, w.rows());
+    const auto w = quantize_int4(random(is_target_fast() ? 4096 : 384, is_target_fast() ? 512 : 16));
+    const auto x = random(is_target_fast() ? 700 : 20, w.rows());
     const auto check_rows = [&]<class... Choices>() {
         const auto product = [&](Index first, Index count) {
             TargetMatrix<float> y(count, w.cols());

@@ -16,7 +16,7 @@ void check_ordinary_data() {
     const Errors plain = product_of<Engine>(uniform(1), normal(2));
     CHECK(plain.moduli == 15);
     CHECK(plain.in_norm < 0.7);
-    CHECK(product_of<Engine>(uniform(3, 0), uniform(4, 0), {5, 33, on_gpu ? 5000 : 530}).moduli == 15);
+    CHECK(product_of<Engine>(uniform(3, 0), uniform(4, 0), {5, 33, is_target_fast() ? 5000 : 530}).moduli == 15);
     CHECK(product_of<Engine>(spread(5, 8), spread(7, 8)).moduli <= 16);
 }
 
@@ -27,7 +27,7 @@ void check_shapes(unsigned seed) {
     check({.m = 5, .n = 9, .k = 130, .a = {0, 0, 3}, .b = {0, 0, repeated}, .entries = 2});
     check({.m = 8, .n = 8, .k = 0, .beta = 2});
     std::mt19937 generator(seed);
-    for (int i = 0; i < random_cases(30, 1); ++i) check(random_case(generator, on_gpu ? 300 : 40));
+    for (int i = 0; i < random_cases(30, 1); ++i) check(random_case(generator, is_target_fast() ? 300 : 40));
 }
 
 /// Whole numbers, so that an epilogue's result is exact.
@@ -153,7 +153,7 @@ ENGINE_CASE(WarpgroupMma, "SplitDouble splits only where that pays, and within i
 }
 
 #ifdef __CUDACC__
-ENGINE_CASE(WarpMma, "SplitDouble takes a K beyond 2^17, in parts") {
+ENGINE_CASE(WarpMma, "heavy: SplitDouble takes a K beyond 2^17, in parts") {
     // Equal values have equal residues, so the sums grow in step with K.
     const Values constant = [](Index x, Index) { return static_cast<double>(x + 1) / 7; };
     CHECK(product_of<WarpMma>(constant, turned(constant), {4, 4, 300'001}).moduli == 15);
@@ -161,7 +161,7 @@ ENGINE_CASE(WarpMma, "SplitDouble takes a K beyond 2^17, in parts") {
 }
 
 ENGINE_CASE(WarpgroupMma,
-            "SplitDouble takes the fewest moduli for a large product, and is as accurate as a plain sum") {
+            "heavy: SplitDouble takes the fewest moduli for a large product, and is as accurate as a plain sum") {
     constexpr Index side = 1600;
     constexpr Index k = 1100;
     const auto check = [&](const auto& a, const auto& b, auto c, int moduli, double terms) {
@@ -181,7 +181,7 @@ ENGINE_CASE(WarpgroupMma,
 }
 
 ENGINE_CASE(WarpMma, "a graph with SplitDouble decides anew at each launch whether to fall back") {
-    constexpr Index side = 600;
+    const Index side = is_target_fast() ? 600 : 100;
     auto a = filled<double>(side, side, 1);
     const auto b = filled<double>(side, side, 0.5);
     TargetMatrix<double> c(side, side);

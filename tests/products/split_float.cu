@@ -68,7 +68,7 @@ void check_halves(const Values& of_a, const Values& of_b, Index k = depth) {
 template <class Engine>
 void check_ordinary_data() {
     check_halves<Engine>(uniform(1), uniform(2));
-    check_halves<Engine>(uniform(3, 0), uniform(4, 0), on_gpu ? 5000 : 700);
+    check_halves<Engine>(uniform(3, 0), uniform(4, 0), is_target_fast() ? 5000 : 700);
     check_halves<Engine>(normal(5), normal(6), 7);
     check_halves<Engine>(with(spread(11, 8), 0, 9, 1e-15), spread(13, 8));
     // Each row and column has its own scale, and some are all zeros.
@@ -123,7 +123,7 @@ void check_shapes(unsigned seed) {
     check({.m = 5, .n = 9, .k = 600, .a = {0, 0, 3}, .b = {0, 0, repeated}, .entries = 3});
     check({.m = 8, .n = 8, .k = 0, .beta = 2});
     std::mt19937 generator(seed);
-    for (int i = 0; i < random_cases(40, 2); ++i) check(random_case(generator, on_gpu ? 400 : 100));
+    for (int i = 0; i < random_cases(40, 2); ++i) check(random_case(generator, is_target_fast() ? 400 : 100));
 }
 
 }  // namespace
@@ -278,7 +278,7 @@ ENGINE_CASE(WarpMma, "a graph with SplitFloat decides anew at each launch whethe
 #endif
 
 KERNEL_CASE("SplitFloat gives the plain product where it does not pay, or has no memory") {
-    const Index side = on_gpu ? 1024 : 33;
+    const Index side = is_target_fast() ? 1024 : 33;
     const auto a =
         generated<float>(side, side, [](Index i, Index j) { return std::sin(static_cast<double>(i * 7 + j)); });
     TargetMatrix<float> plain(side, side);

@@ -22,7 +22,7 @@ void check_fused_triangle(const Runner& run) {
 template <class T, class Runner>
 void check_halved_triangle(const Runner& run) {
     check_triangle<T>({.m = 45, .n = 45, .k = 40, .alpha = 2, .beta = -1, .entries = 2}, true, 0, run);
-    if (on_gpu) check_triangle<T>({.m = 3000, .n = 3000, .k = 96, .beta = 1}, false, 0, run);
+    if (is_target_fast()) check_triangle<T>({.m = 3000, .n = 3000, .k = 96, .beta = 1}, false, 0, run);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ KERNEL_CASE("a triangle is exact, and leaves the rest alone") {
     check_random_triangles<float, ColMajor>(Run<>{}, random_cases(60, 6));
     check_triangle<float>({.m = 0, .n = 0, .k = 5}, true, 0, Run<>{});
     check_triangle<float>({.m = 9, .n = 9, .k = 0, .beta = 2}, true, 0, Run<>{});
-    if (on_gpu) check_triangle<float>({.m = 2500, .n = 2500, .k = 300, .beta = -1}, false, 0, Run<>{});
+    if (is_target_fast()) check_triangle<float>({.m = 2500, .n = 2500, .k = 300, .beta = -1}, false, 0, Run<>{});
 }
 
 TEST_CASE("a triangle of host matrices") {

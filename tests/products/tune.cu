@@ -30,7 +30,7 @@ static_assert(!tile_info<Tile<128, 48, 8>, float, RowMajor, RowMajor, WarpgroupM
 }  // namespace
 
 KERNEL_CASE("tune leaves the matrices alone, and returns the faster tile") {
-    constexpr Index n = on_gpu ? 1024 : 64;
+    const Index n = is_target_fast() ? 1024 : 64;
     const auto a = filled<float>(n, n, 1);
     auto whole = filled<float>(n, n + 300, 7);
     const auto c = whole.block(0, 3, n, n);

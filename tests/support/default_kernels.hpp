@@ -79,7 +79,7 @@ int run_default_kernels(const Exec& exec) {
         bool ran = false;
         std::mt19937 generator(static_cast<unsigned>(entry + 2 * sizeof(T)));
         unsigned variant = 0;
-        for (const Case& test : cases_for(kernel, on_gpu)) {
+        for (const Case& test : cases_for(kernel, is_target_fast())) {
             check_exact<T, LayoutA, LayoutB, RowMajor, Output>(
                 test, RunDefaultKernel<Exec, Chosen>{exec, entry, variant, &ran});
             variant = generator();
@@ -104,10 +104,10 @@ void check_layouts(unsigned seed) {
     // The second call is the transposed product of the first, so the two share their kernels.
     using detail::OtherLayout;
     for (int i = 0; i < random_cases(25, 3); ++i) {
-        check_exact<T, LayoutA, LayoutB, RowMajor, Output>(random_case(generator, on_gpu ? 300 : 100),
+        check_exact<T, LayoutA, LayoutB, RowMajor, Output>(random_case(generator, is_target_fast() ? 300 : 100),
                                                            Run<Choices...>{});
         check_exact<T, OtherLayout<LayoutB>, OtherLayout<LayoutA>, ColMajor, Output>(
-            random_case(generator, on_gpu ? 300 : 100), Run<Choices...>{});
+            random_case(generator, is_target_fast() ? 300 : 100), Run<Choices...>{});
     }
 }
 

@@ -59,11 +59,8 @@ struct Images {
 };
 
 std::string describe(const Case& test);
-/// How many random cases to run. The emulator is slow, and so is a GPU under compute-sanitizer, for which
-/// TILEMAT_FEW_CASES can be set.
-inline int random_cases(int many, int few) {
-    return on_gpu && std::getenv("TILEMAT_FEW_CASES") == nullptr ? many : few;
-}
+/// How many random cases to run.
+inline int random_cases(int many, int few) { return is_target_fast() ? many : few; }
 /// Sizes up to `largest`, often multiples of 16, with strides and shifts that are often aligned.
 Case random_case(std::mt19937& generator, Index largest);
 /// Cases for an m x n x k tile: aligned and unaligned, whole and partial, and with fewer and more K steps than stages.

@@ -49,6 +49,10 @@ using Executor = detail::EmulatorExecutor<90>;
 
 [[maybe_unused]] constexpr bool on_gpu = std::is_same_v<Target, Device>;
 
+/// Whether there is time for many cases, and large ones. The emulator is slow, and so is a GPU under compute-sanitizer,
+/// for which TILEMAT_FEW_CASES can be set.
+[[maybe_unused]] inline bool is_target_fast() { return on_gpu && std::getenv("TILEMAT_FEW_CASES") == nullptr; }
+
 /// A plain `./run test` compiles fewer layouts and engines for the emulator. `--all` and the GPU get them all.
 #ifdef TESTS_QUICK
 [[maybe_unused]] constexpr bool are_all_tests_run = false;

@@ -37,7 +37,7 @@ template <class T, class LayoutC = RowMajor, class Runner>
 void check_random_triangles(const Runner& run, int count) {
     std::mt19937 generator(23);
     for (int i = 0; i < count; ++i) {
-        Case test = random_case(generator, on_gpu ? 400 : 50);
+        Case test = random_case(generator, is_target_fast() ? 400 : 50);
         test.m = test.n;
         const Index scratch_bytes[] = {0, 1, test.entries * test.n * 8 * Index{sizeof(T)} + 40};
         check_triangle<T, LayoutC>(test, i % 2 == 0, scratch_bytes[i % 3], run);
