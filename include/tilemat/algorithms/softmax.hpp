@@ -8,14 +8,7 @@
 namespace tilemat {
 namespace detail {
 
-/// The greatest of some values, and the sum of e^(value - greatest) over them.
-template <class Real>
-struct alignas(2 * sizeof(Real)) ScaledSum {
-    Real greatest;
-    Real sum;
-};
-
-/// Finds both in one pass.
+/// Finds a ScaledSum in one pass.
 template <class Real, class Out>
 struct SumOfExponentials {
     using Result = ScaledSum<Real>;

@@ -18,6 +18,13 @@ TILEMAT_INLINE Real exponential(Real x) {
     else return std::exp(x);
 }
 
+/// The greatest of some values, and the sum of e^(value - greatest) over them.
+template <class Real>
+struct alignas(2 * sizeof(Real)) ScaledSum {
+    Real greatest;
+    Real sum;
+};
+
 /// What the exponentials of a line are multiplied by. A line that is all masked gets zeros.
 template <class Real>
 TILEMAT_INLINE Real softmax_factor(Real sum) {
@@ -38,16 +45,15 @@ struct SoftmaxKernel {
     static constexpr int most_chunks = 12;
     static constexpr int large_block = IsLong ? 768 : most_threads;
 
-    /// What a block tells the others of its cluster.
-    struct alignas(vector_bytes) ChunkTotal {
-        Real greatest;
-        Real sum;
+    /// What a block tells the others of its cluster. It is sent as one vector.
+    struct alignas(vector_bytes) Message {
+        ScaledSum<Real> total;
     };
 
     struct Shared {
         /// One for the maximum and one for the sum, which saves a barrier.
         Real of_warps[2][warp_size];
-        ChunkTotal of_blocks[most_cluster_blocks];
+        Message of_blocks[most_cluster_blocks];
         arch::Barrier barrier;
     };
 
@@ -176,18 +182,18 @@ private:
 
     /// Each block has subtracted only its own greatest element, so that the blocks need to meet only once. Every block
     /// adds the totals in the same order.
-    static TILEMAT_INLINE Real factor_in_cluster(const ChunkTotal& own, int rank, int blocks,
+    static TILEMAT_INLINE Real factor_in_cluster(const ScaledSum<Real>& own, int rank, int blocks,
                                                  arch::Site site = arch::Site()) {
         Pack<unsigned, 4> words = {};
-        memcpy(&words, &own, 2 * sizeof(Real));
+        memcpy(&words, &own, sizeof(own));
         if (arch::thread_index() == 0) arch::arrive_expecting(&shared().barrier, blocks * vector_bytes);
         if (arch::thread_index() < blocks)
             arch::store_in_block(shared().of_blocks + rank, arch::thread_index(), words, &shared().barrier);
         arch::wait_for_phase(&shared().barrier, 0);
 
         const int block = arch::thread_index() % most_cluster_blocks;
-        ChunkTotal other{lowest<Real>, 0};
-        if (block < blocks) other = arch::load<1>(arch::Access::shared_load, shared().of_blocks + block, site)[0];
+        ScaledSum<Real> other{lowest<Real>, 0};
+        if (block < blocks) other = arch::load<1>(arch::Access::shared_load, &shared().of_blocks[block].total, site)[0];
         const Real greatest = in_lanes(other.greatest, most_cluster_blocks, maximum);
         const Real total =
             in_lanes(other.sum * detail::exponential<Out>(other.greatest - greatest), most_cluster_blocks, plus);

@@ -31,7 +31,7 @@ TILEMAT_INLINE void store_and_arrive(int* shared, const Pack<int, 4> (&vectors)[
 #ifdef __CUDA_ARCH__
     TILEMAT_UNROLL
     for (int i = 0; i < Count; ++i) arch::store(Access::shared_store, shared + 4 * i, vectors[i], site);
-    arch::arrive_expecting(barrier, 0, site);
+    arch::arrive(barrier, site);
 #else
     for (int i = 0; i < Count; ++i) hooks().copy_counted(shared + 4 * i, &vectors[i], vector_bytes, barrier, site);
     arch::arrive_expecting(barrier, Count * vector_bytes, site);

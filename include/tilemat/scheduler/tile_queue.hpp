@@ -55,7 +55,7 @@ public:
     }
 
     TILEMAT_INLINE void pop() {
-        arch::arrive_expecting(full(number_) + 1, 0);
+        arch::arrive(full(number_) + 1);
         ++number_;
     }
 
