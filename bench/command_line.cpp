@@ -85,29 +85,29 @@ OperationsFlags parse_operations_flags(const Words& words) {
     Parser parser("operations", "Times epilogues, other number systems, copies and reductions.");
     parser.add_seconds("--seconds", flags.seconds, seconds_help);
     parser.add_choices("--only", flags.only, OperationsFlags{}.only, "The groups of rows to run");
+    parser.add_counts("--lengths", flags.lengths, "For the group rows: your own row lengths", Index{1} << 24);
     parser.read(words);
     return flags;
 }
 
-namespace {
-
-/// Parses the command line of a benchmark whose only flag is --seconds.
-double parse_seconds(const char* command, const char* description, const Words& words) {
+double parse_split_float_flags(const Words& words) {
     double seconds = 0.6;
-    Parser parser(command, description);
+    Parser parser("split-float", "Measures the speed and the errors of SplitFloat.");
     parser.add_seconds("--seconds", seconds, seconds_help);
     parser.read(words);
     return seconds;
 }
 
-}  // namespace
-
-double parse_split_float_flags(const Words& words) {
-    return parse_seconds("split-float", "Measures the speed and the errors of SplitFloat.", words);
-}
-
-double parse_four_bit_flags(const Words& words) {
-    return parse_seconds("four-bit", "Times products with four-bit weights beside cuBLASLt in bf16.", words);
+FourBitFlags parse_four_bit_flags(const Words& words) {
+    FourBitFlags flags;
+    std::string layers_file;
+    Parser parser("four-bit", "Times products with four-bit weights beside cuBLASLt in bf16.");
+    parser.add_seconds("--seconds", flags.seconds, seconds_help);
+    auto* layers = parser.add_file("--layers", layers_file, "Time your own layers: a CSV file with columns out and in");
+    parser.add_counts("--tokens", flags.tokens, "The token counts for --layers")->needs(layers);
+    parser.read(words);
+    if (*layers) flags.layers = read_layers(layers_file);
+    return flags;
 }
 
 SplitDoubleFlags parse_split_double_flags(const Words& words) {
@@ -147,6 +147,16 @@ CLI::Option* Parser::add_choices(const std::string& flag, Words& values, const W
 CLI::Option* Parser::add_count(const std::string& flag, Index& value, const std::string& help, Index max) {
     const auto set = [&value, flag, max](const std::string& text) { value = parse_count(flag, text, max); };
     return add_option_function<std::string>(flag, set, help)->type_name("N")->default_str(std::to_string(value));
+}
+
+CLI::Option* Parser::add_counts(const std::string& flag, std::vector<Index>& values, const std::string& help,
+                                Index max) {
+    const auto set = [&values, flag, max](const Words& counts) {
+        values.clear();
+        for (const std::string& count : counts) values.push_back(parse_count(flag, count, max));
+    };
+    auto* option = add_option_function<Words>(flag, set, help);
+    return option->delimiter(',')->type_name("LIST")->default_str(CLI::detail::join(values));
 }
 
 CLI::Option* Parser::add_seconds(const std::string& flag, double& value, const std::string& help) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "contender.hpp"
+#include "layers.hpp"
 
 namespace bench {
 
@@ -36,6 +37,15 @@ struct OperationsFlags {
     double seconds = 0.5;
     /// The groups of rows to run.
     Words only = {"fused", "residual", "numbers", "everyday", "rows", "triangles", "cholesky"};
+    /// The row lengths of the group `rows`. If empty, each operation has a list of its own.
+    std::vector<Index> lengths;
+};
+
+struct FourBitFlags {
+    double seconds = 0.6;
+    /// The user's layers. If empty, the built-in tables are printed.
+    std::vector<LayerShape> layers;
+    std::vector<Index> tokens = {1, 16, 48, 96, 640, 2048};
 };
 
 struct SplitDoubleFlags {
@@ -44,12 +54,10 @@ struct SplitDoubleFlags {
     Words only = {"squares", "complex", "shapes", "inputs"};
 };
 
-/// The command lines of `./run operations`, `./run split-float` and `./run split-double`. The second returns its
-/// --seconds.
+/// The command lines of the `./run` commands with these names. That of split-float has only --seconds.
 OperationsFlags parse_operations_flags(const Words& words);
 double parse_split_float_flags(const Words& words);
 SplitDoubleFlags parse_split_double_flags(const Words& words);
-/// The --seconds of `./run four-bit`.
-double parse_four_bit_flags(const Words& words);
+FourBitFlags parse_four_bit_flags(const Words& words);
 
 }  // namespace bench

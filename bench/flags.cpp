@@ -77,7 +77,6 @@ Flags parse_flags(const Words& words) {
     Flags flags;
     Selection selection;
     SuiteOptions& options = selection.options;
-    Words tokens;
     std::string layers_file;
     Words contenders;
     for (const auto& [name, lineup] : contender_lineups) contenders.emplace_back(name);
@@ -91,8 +90,7 @@ Flags parse_flags(const Words& words) {
     auto* suite =
         parser.add_choices("--suite", selection.suites, suite_names(), "Time the default on groups of shapes");
     auto* layers = parser.add_file("--layers", layers_file, "For layers: your own CSV file, with columns out and in");
-    auto* token_list = parser.add_option("--tokens", tokens, "For layers: the token counts, which are M");
-    token_list->delimiter(',')->type_name("LIST")->default_str(CLI::detail::join(options.tokens));
+    auto* token_list = parser.add_counts("--tokens", options.tokens, "For layers: the token counts, which are M");
     parser.add_count("--seed", options.seed, "For the shapes of random and ragged", UINT32_MAX);
     auto* only = parser.add_choices("--only", flags.only, contenders, "The contenders to time (all)");
     auto* tiles = parser.add_flag("--tiles", selection.compares_tiles, "Time the tiles in bench/tiles.hpp");
@@ -110,8 +108,6 @@ Flags parse_flags(const Words& words) {
         if (!has(selection.suites, "layers")) throw std::invalid_argument("--layers and --tokens need --suite layers");
     }
     if (*layers) options.layers = read_layers(layers_file);
-    if (*token_list) options.tokens.clear();
-    for (const std::string& count : tokens) options.tokens.push_back(parse_count("--tokens", count));
     if (has(options.layouts, "all")) options.layouts = layout_names();
 
     const std::vector<Lineup> lineups = lineups_for(selection, flags);

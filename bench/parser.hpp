@@ -20,6 +20,9 @@ public:
     /// Adds an option that takes a comma-separated list of choices.
     CLI::Option* add_choices(const std::string& flag, Words& values, const Words& known, const std::string& help);
     CLI::Option* add_count(const std::string& flag, Index& value, const std::string& help, Index max = INT32_MAX);
+    /// Adds an option that takes a comma-separated list of counts.
+    CLI::Option* add_counts(const std::string& flag, std::vector<Index>& values, const std::string& help,
+                            Index max = INT32_MAX);
     CLI::Option* add_seconds(const std::string& flag, double& value, const std::string& help);
     CLI::Option* add_file(const std::string& flag, std::string& path, const std::string& help);
     CLI::Option* add_shape(Shape& shape, const std::string& help);

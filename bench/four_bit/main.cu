@@ -1,4 +1,4 @@
-// Four-bit weights against cuBLASLt in bf16, with the weights cold: `./run four-bit [--seconds S]`.
+// Four-bit weights against cuBLASLt in bf16, with the weights cold: `./run four-bit [flags]`.
 #include <cmath>
 #include <cstdio>
 #include <map>
@@ -64,29 +64,34 @@ void print_table(const char* title, const std::vector<LayerShape>& shapes, Packi
     std::printf("\n");
 }
 
+void print_built_in_tables(const FourBitFlags& flags) {
+    const double seconds = flags.seconds;
+    std::vector<LayerShape> large;
+    std::vector<LayerShape> smaller;
+    for (const LayerShape& shape : parse_layers(builtin_layers, "layers.csv"))
+        (shape.in * shape.out >= 50'000'000 ? large : smaller).push_back(shape);
+    print_table("Weights of 50 million elements or more", large, Packing::groups_of_128, flags.tokens, seconds);
+    print_table("Smaller weights", smaller, Packing::groups_of_128, {1, 48, 640}, seconds);
+    // Layers of Qwen2.5 32B and Gemma 2 27B.
+    const std::vector<LayerShape> others = {{5120, 27648}, {36864, 4608}};
+    print_table("Other models", others, Packing::groups_of_128, {4, 32, 200, 1000}, seconds);
+    print_table("Groups of 32", others, Packing::groups_of_32, {4, 1000}, seconds);
+    print_table("A shuffled g_idx", others, Packing::shuffled_g_idx, {4, 1000}, seconds);
+    print_table("MXFP4", others, Packing::mxfp4, {4, 1000}, seconds);
+}
+
 }  // namespace
 }  // namespace bench
 
 int main(int argc, char** argv) {
     using namespace bench;
     return reporting_errors("four-bit", [&] {
-        const double seconds = parse_four_bit_flags({argv + 1, argv + argc});
+        const FourBitFlags flags = parse_four_bit_flags({argv + 1, argv + argc});
         if (!has_gpu()) return exit_code_without_gpu();
         std::printf("%s\n\n", gpu_name().c_str());
         scratch();
-        std::vector<LayerShape> large;
-        std::vector<LayerShape> smaller;
-        for (const LayerShape& shape : parse_layers(builtin_layers, "layers.csv"))
-            (shape.in * shape.out >= 50'000'000 ? large : smaller).push_back(shape);
-        print_table("Weights of 50 million elements or more", large, Packing::groups_of_128, {1, 16, 48, 96, 640, 2048},
-                    seconds);
-        print_table("Smaller weights", smaller, Packing::groups_of_128, {1, 48, 640}, seconds);
-        // Layers of Qwen2.5 32B and Gemma 2 27B.
-        const std::vector<LayerShape> others = {{5120, 27648}, {36864, 4608}};
-        print_table("Other models", others, Packing::groups_of_128, {4, 32, 200, 1000}, seconds);
-        print_table("Groups of 32", others, Packing::groups_of_32, {4, 1000}, seconds);
-        print_table("A shuffled g_idx", others, Packing::shuffled_g_idx, {4, 1000}, seconds);
-        print_table("MXFP4", others, Packing::mxfp4, {4, 1000}, seconds);
+        if (flags.layers.empty()) print_built_in_tables(flags);
+        else print_table("Your layers", flags.layers, Packing::groups_of_128, flags.tokens, flags.seconds);
         return EXIT_SUCCESS;
     });
 }

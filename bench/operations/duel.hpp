@@ -31,7 +31,8 @@ void fused_products();
 void products_that_read_a_matrix();
 void other_number_systems();
 void moving_and_reducing();
-void row_operations();
+/// If `lengths` is empty, each operation runs at row lengths of its own.
+void row_operations(const std::vector<Index>& lengths);
 void triangles();
 void cholesky_factorisation();
 

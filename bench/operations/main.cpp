@@ -1,4 +1,4 @@
-// The benchmark of all but the plain product: `./run operations [--seconds S] [--only GROUPS]`.
+// The benchmark of all but the plain product: `./run operations [--seconds S] [--only GROUPS] [--lengths LIST]`.
 #include <algorithm>
 #include <cstdio>
 #include <vector>
@@ -56,7 +56,7 @@ int main(int argc, char** argv) {
         if (wants("residual")) products_that_read_a_matrix();
         if (wants("numbers")) other_number_systems();
         if (wants("everyday")) moving_and_reducing();
-        if (wants("rows")) row_operations();
+        if (wants("rows")) row_operations(flags.lengths);
         if (wants("triangles")) triangles();
         if (wants("cholesky")) cholesky_factorisation();
         if (!all_right) throw std::runtime_error("some results were wrong");

@@ -95,10 +95,10 @@ public:
             "dot", 2, [&](cudaStream_t stream) { dot(x_, y_, total, stream); },
             [&] { return has_rows(total, 1e-6, [&](Index) { return Row{sum(dots)}; }); });
         const Index planted = rows_ / 3;
-        fill(x_.block(planted, 5, rows_ - planted, 1), 0);
+        fill(x_.block(planted, cols_ / 2, rows_ - planted, 1), 0);
         fight(
             "argmin", 1, [&](cudaStream_t stream) { argmin(x_, total, stream); },
-            [&] { return row_of(total, 0)[0] == static_cast<double>(planted * cols_ + 5); });
+            [&] { return row_of(total, 0)[0] == static_cast<double>(planted * cols_ + cols_ / 2); });
     }
 
     void broadcasts() {
@@ -132,15 +132,16 @@ private:
     Matrix<T> y_{rows_, cols_};
 };
 
+using Lengths = std::vector<Index>;
+
 template <class T>
-void rows_of(CopyYardstick& yardstick, const char* type) {
-    for (const Index cols : {128, 1001, 16384}) {
+void rows_of(CopyYardstick& yardstick, const char* type, const Lengths& of_reductions, const Lengths& of_softmax) {
+    for (const Index cols : of_reductions) {
         Rows<T> rows(yardstick, type, cols);
         rows.reductions();
         rows.broadcasts();
     }
-    for (const Index cols : {128, 197, 512, 1500, 4096, 10001, 17000, 25000, 32768, 128256})
-        Rows<T>(yardstick, type, cols).softmaxes();
+    for (const Index cols : of_softmax) Rows<T>(yardstick, type, cols).softmaxes();
     Rows<T>(yardstick, type, 65536).column_softmaxes();
 }
 
@@ -157,11 +158,14 @@ void strided_column() {
 
 }  // namespace
 
-void row_operations() {
+void row_operations(const Lengths& lengths) {
+    const auto or_else = [&](const Lengths& usual) { return lengths.empty() ? usual : lengths; };
+    const Lengths of_reductions = or_else({128, 1001, 16384});
+    const Lengths of_softmax = or_else({128, 197, 512, 1500, 4096, 10001, 17000, 25000, 32768, 128256});
     CopyYardstick yardstick;
-    rows_of<float>(yardstick, "float");
-    rows_of<__nv_bfloat16>(yardstick, "bf16");
-    for (const Index cols : {128, 4096, 32768}) Rows<double>(yardstick, "double", cols).softmaxes();
+    rows_of<float>(yardstick, "float", of_reductions, of_softmax);
+    rows_of<__nv_bfloat16>(yardstick, "bf16", of_reductions, of_softmax);
+    for (const Index cols : or_else({128, 4096, 32768})) Rows<double>(yardstick, "double", cols).softmaxes();
     strided_column();
 }
 
