@@ -102,6 +102,22 @@ ENGINE_CASE(WarpgroupMma, "a block with one small tile stores it from registers"
     }
 }
 
+ENGINE_CASE(WarpgroupMma, "an unaligned 16-bit C is written whole, wherever its rows start and end in a pair") {
+    for (const Index n : {81, 82, 145}) {
+        for (const Placement c : {Placement{0, 2}, {0, 1}, {1, 2}, {1, 1}})
+            check<Bf16, RowMajor, ColMajor, Bf16>({.rows = 64, .width = 80}, {.m = 19, .n = n, .k = 8, .c = c});
+    }
+}
+
+ENGINE_CASE(WarpgroupMma, "a block stores each tile during the next, however few or many steps that has") {
+    for (const Index k : {8, 192, 640}) {
+        for (const int beta : {0, -1}) {
+            check<Bf16, RowMajor, ColMajor, Bf16>({.rows = 128, .width = 256, .stages = 4, .sms = 1},
+                                                  {.m = 136, .n = 256, .k = k, .alpha = 1 - beta, .beta = beta});
+        }
+    }
+}
+
 ENGINE_CASE(WarpgroupMma, "a remainder in either direction gets a launch of its own") {
     for (const bool swaps : {false, true}) {
         for (const auto& body : {detail::Region{{0, 64}, {0, 104}}, detail::Region{{0, 88}, {0, 64}}}) {

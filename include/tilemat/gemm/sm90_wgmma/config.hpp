@@ -207,7 +207,7 @@ struct Sm90Memory {
     }
 
     /// Block scales leave no spare registers for finished results, so the buffers must be able to hold a whole tile.
-    [[nodiscard]] constexpr int most_buffers() const { return scale_bytes > 0 ? 4 : 3; }
+    [[nodiscard]] constexpr int most_buffers() const { return most_c_buffers - (scale_bytes > 0 ? 0 : 1); }
 
     /// The bytes that it takes to give each consumer warp one buffer.
     [[nodiscard]] constexpr int buffer_bytes() const { return consumer_warps * subtile_bytes; }

@@ -71,32 +71,29 @@ public:
 
     /// The tile has `rows` of the left operand.
     TILEMAT_INLINE Sm90Epilogue(const Problem& problem, const Sm90Output& output, const WarpShare<Bands>& share,
-                                int rows, bool swaps)
+                                int rows, bool swaps, bool has_results = true)
         : problem_(problem),
           output_(output),
           share_(share),
           fast_(problem, output.map, share, swaps),
           rows_(rows),
-          swaps_(swaps) {}
+          swaps_(swaps),
+          prefetches_(has_results && reads(problem) && !(has_direct && output.is_direct)) {}
 
-    /// Does the stores and prefetches that are due before `step` of a tile's `steps`, or after the last step. Returns
-    /// the step of the next pause.
-    TILEMAT_INLINE int pause(const TilePlace& tile, int step, int steps) {
-        if (has_direct && output_.is_direct) return steps;
-        const int ahead = reads(problem_) ? larger(steps - steps_ahead, 0) : -1;
-        const int next = step < ahead ? ahead : steps;
-        fast_.send_held(step == steps || step == ahead ? 0 : larger(fast_.waiting() - int{step > 0}, 0));
-        if (step == ahead) {
-            detail::prefetch_tile(operand_of(problem_)[tile.entry], tile, swaps_ ? share_.width : rows_,
-                                  swaps_ ? rows_ : share_.width, rows_ / (16 * Bands) * warp_size);
-            if constexpr (can_read_ahead) {
-                if (output_.reads_ahead && fast_.suits(tile)) {
-                    Fast::free_buffers();
-                    reader(tile).start();
-                }
-            }
-        }
-        return fast_.waiting() > 0 ? fast_.next_pause(step, next) : next;
+    /// Starts a tile of so many `steps`. Returns the step of the first pause, or `steps` if there is none.
+    TILEMAT_INLINE int first_pause(int steps) {
+        must_prefetch_ = prefetches_;
+        return next_pause(fast_.first_pause(steps), steps);
+    }
+
+    [[nodiscard]] TILEMAT_INLINE bool needs_pause() const { return fast_.waiting() > 0 || must_prefetch_; }
+
+    /// Does the next store or prefetch, before `step` or after the last one. Returns the step of the next pause.
+    template <class Place>
+    TILEMAT_INLINE int pause(Place place, int step, int steps) {
+        if (fast_.waiting() > 0) fast_.send_held(steps);
+        else prefetch(place());
+        return next_pause(step + Fast::interval(steps), steps);
     }
 
     TILEMAT_INLINE void store(const TilePlace& tile, typename Rows::Accumulators& accumulators, bool is_last) {
@@ -124,6 +121,24 @@ public:
 private:
     static TILEMAT_INLINE bool reads(const Problem& problem) {
         return has_own_operand || problem.scaling.reads_output();
+    }
+
+    /// The stores must end before the prefetch, which uses the same buffers.
+    [[nodiscard]] TILEMAT_INLINE int next_pause(int wanted, int steps) const {
+        const int last = must_prefetch_ ? larger(steps - steps_ahead, 0) : steps;
+        return fast_.waiting() > 0 ? smaller(wanted, last) : last;
+    }
+
+    TILEMAT_INLINE void prefetch(const TilePlace& tile) {
+        must_prefetch_ = false;
+        detail::prefetch_tile(operand_of(problem_)[tile.entry], tile, swaps_ ? share_.width : rows_,
+                              swaps_ ? rows_ : share_.width, rows_ / (16 * Bands) * warp_size);
+        if constexpr (can_read_ahead) {
+            if (output_.reads_ahead && fast_.suits(tile)) {
+                Fast::free_buffers();
+                reader(tile).start();
+            }
+        }
     }
 
     /// The matrix that the epilogue reads, cut off where the launch's region of C ends.
@@ -169,20 +184,29 @@ private:
                 memcpy(static_cast<void*>(&result), &sum, sizeof(result));
                 return detail::convert<Output>(result);
             });
-        } else if constexpr (can_read_ahead) {
-            if (output_.reads_ahead) {
-                reader(tile).template apply<false>(accumulators, [&](Sum& sum, Output old, int /*row*/, int /*col*/) {
-                    sum = problem_.scaling.total(problem_.apply_alpha(sum), old);
-                });
-            }
-            const Sum alpha = output_.reads_ahead ? 1 : problem_.scaling.alpha;
-            fast_.run(tile, accumulators, is_last, [&](Sum sum, const Cell& cell) {
-                return problem_.plain_result(detail::rounded_product(alpha, sum), cell);
-            });
         } else {
-            fast_.run(tile, accumulators, is_last, [&](Sum sum, const Cell& cell) {
-                return problem_.plain_result(problem_.apply_alpha(sum), cell);
-            });
+            scale_in_place(tile, accumulators);
+            fast_.run(tile, accumulators, is_last,
+                      [&](Sum sum, const Cell& cell) { return problem_.plain_result(sum, cell); });
+        }
+    }
+
+    /// Applies alpha and beta. The tensor cores idle meanwhile, so an alpha of 1 is skipped.
+    TILEMAT_INLINE void scale_in_place([[maybe_unused]] const TilePlace& tile,
+                                       typename Rows::Accumulators& accumulators) const {
+        if constexpr (can_read_ahead) {
+            if (output_.reads_ahead) {
+                return reader(tile).template apply<false>(
+                    accumulators, [&](Sum& sum, Output old, int /*row*/, int /*col*/) {
+                        sum = problem_.scaling.total(problem_.apply_alpha(sum), old);
+                    });
+            }
+        }
+        if (problem_.scaling.alpha == 1) return;
+        TILEMAT_UNROLL
+        for (int i = 0; i < Bands * MostWidth / 2; ++i) {
+            Sum& sum = accumulators[i % Bands][i / Bands];
+            sum = problem_.apply_alpha(sum);
         }
     }
 
@@ -192,6 +216,8 @@ private:
     Fast fast_;
     int rows_;
     bool swaps_;
+    bool prefetches_;
+    bool must_prefetch_ = false;
 };
 
 }  // namespace tilemat::detail

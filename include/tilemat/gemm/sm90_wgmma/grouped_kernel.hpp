@@ -92,7 +92,7 @@ struct Sm90GroupedKernel : private Dense {
         using Math = typename Dense::Math;
         // The epilogue refers to these two, which change from tile to tile.
         Problem problem = params.problem;
-        WarpShare<Dense::bands> share{warp, Dense::width_of(params), arch::shared_memory() + params.buffers_offset(),
+        WarpShare<Dense::bands> share{warp, Dense::width_of(params), arch::shared_memory() + params.buffers_offset,
                                       params.buffers};
         typename Dense::Epilogue epilogue(problem, params.output, share, Dense::rows_of(params), Dense::swaps(params));
         arch::pdl_wait();
@@ -113,8 +113,8 @@ struct Sm90GroupedKernel : private Dense {
             const bool is_idle =
                 cut == (Dense::swaps(params) ? Cut::n : Cut::m) && start_of(job.tile) + first_row >= job.tile.end;
             Math math(warp);
-            Dense::MainLoop::run(params, ring, math, arch::uniform(is_idle ? 0 : job.width), steps,
-                                 [&](int step) { return epilogue.pause(enter_tile(), step, steps); });
+            Dense::MainLoop::run(params, ring, math, arch::uniform(is_idle ? 0 : job.width), steps, epilogue,
+                                 enter_tile);
             const bool is_last = !has_job(queue, 1);
             math.finish();
             if (Math::lag > 0 && steps > 0 && ring.lane_releases()) ring.release(ring.previous_stage());

@@ -164,13 +164,13 @@ protected:
     }
 
     static TILEMAT_INLINE void consume(const Params& params, const ClusterPlace& own, StageRing& ring, int warp) {
-        const WarpShare<bands> share{warp, width_of(params), arch::shared_memory() + params.buffers_offset(),
+        const WarpShare<bands> share{warp, width_of(params), arch::shared_memory() + params.buffers_offset,
                                      params.buffers};
         const ClusterReduction reduction{
             warp,     rows_of(params) / (16 * bands),       params.cluster_parts, params.by_parts,
             own.part, own.row + own.col * params.cluster_m, params.group()};
         const bool has_results = !is_flexible || params.cluster_parts == 1 || reduction.is_owner();
-        Epilogue epilogue(params.problem, params.output, share, rows_of(params), swaps(params));
+        Epilogue epilogue(params.problem, params.output, share, rows_of(params), swaps(params), has_results);
         ShortPlace next(place_of(params, own, own.cluster));
         arch::pdl_wait();
         TILEMAT_NO_UNROLL
@@ -179,8 +179,7 @@ protected:
             const bool is_last = !is_tile(params, number);
             const int steps = params.steps_of(place.part);
             Math math(warp);
-            MainLoop::run(params, ring, math, width_of(params), steps,
-                          [&](int step) { return has_results ? epilogue.pause(place, step, steps) : steps; });
+            MainLoop::run(params, ring, math, width_of(params), steps, epilogue, [&] { return place; });
             // If the main loop leaves its last wgmma in flight, compute the next tile's position while that runs.
             if (Math::lag > 0 && !is_last) next = ShortPlace(place_of(params, own, number));
             math.finish();

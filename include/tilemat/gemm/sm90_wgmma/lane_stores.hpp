@@ -60,18 +60,20 @@ private:
     int offsets_[turns];
 };
 
-/// Stores a subtile to any C. Neighbouring lanes take neighbouring elements, which is coalesced at any alignment. The
-/// subtile goes to (`first_row`, `first_col`), and C extends `rows` x `cols` from there.
-template <class T, class Shared>
-TILEMAT_INLINE void store_elements(const Shared& shared, const MatrixView<T>& c, Index first_row, Index first_col,
-                                   int rows, int cols) {
-    constexpr int across = smaller(Shared::cols, warp_size);
+/// Stores a subtile to a C whose rows start and end at multiples of `Count` elements. Neighbouring lanes take
+/// neighbouring runs of that many, which is coalesced at any alignment. The subtile goes to (`first_row`, `first_col`),
+/// and C extends `rows` x `cols` from there.
+template <int Count, class T, class Shared>
+TILEMAT_INLINE void store_runs(const Shared& shared, const MatrixView<T>& c, Index first_row, Index first_col, int rows,
+                               int cols) {
+    constexpr int across = smaller(Shared::cols / Count, warp_size);
     constexpr int down = smaller(warp_size / across, Shared::rows);
-    constexpr int turns = Shared::cols / across;
-    constexpr int at_once = smaller(Shared::rows / down, 4);
+    constexpr int in_turn = across * Count;
+    constexpr int turns = Shared::cols / in_turn;
+    constexpr int at_once = smaller(Shared::rows / down, 4 * Count);
     const int lane = lane_afresh();
     const int row = lane / across % down;
-    const int col = lane % across;
+    const int col = lane % across * Count;
     const int cols_left = lane < across * down ? cols - col : 0;
     const Locator<T, RowMajor> locator(c);
     T* target = c.data() + (first_row + row) * c.ld() + first_col + col;
@@ -80,26 +82,38 @@ TILEMAT_INLINE void store_elements(const Shared& shared, const MatrixView<T>& c,
         // The swizzle is an XOR, so offsets combine by XOR. `pin` keeps them in the loop: hoisted, they would spill.
         int own = Shared::boxes().offset(first + row, col * size_of<T>);
         arch::pin(own);
-        Pack<T, 1> results[at_once * turns];
+        Pack<T, Count> results[at_once * turns];
         arch::keep_in_step();
         TILEMAT_UNROLL
         for (int i = 0; i < at_once * turns; ++i) {
-            const int step = Shared::boxes().offset(i / turns * down, i % turns * across * size_of<T>);
-            results[i] = arch::load<1>(arch::Access::shared_load,
-                                       reinterpret_cast<const T*>(shared.memory() + (own ^ step)), arch::Site());
+            const int step = Shared::boxes().offset(i / turns * down, i % turns * in_turn * size_of<T>);
+            results[i] = arch::load<Count>(arch::Access::shared_load,
+                                           reinterpret_cast<const T*>(shared.memory() + (own ^ step)), arch::Site());
         }
         TILEMAT_UNROLL
         for (int i = 0; i < at_once; ++i, target += down * c.ld()) {
             TILEMAT_UNROLL
             for (int turn = 0; turn < turns; ++turn) {
                 arch::keep_in_step();
-                T* cell = target + turn * across;
-                if (i * down < (turn * across < cols_left ? rows - first - row : 0))
-                    arch::store_whole(arch::Access::global_store, cell, results[i * turns + turn], arch::Site(),
-                                      locator.within(cell));
+                T* cell = target + turn * in_turn;
+                if (i * down < (turn * in_turn < cols_left ? rows - first - row : 0))
+                    arch::store(arch::Access::global_store, cell, results[i * turns + turn], arch::Site(),
+                                locator.within(cell));
             }
         }
     }
+}
+
+/// Stores a subtile to any C. The time goes into instructions, so 16-bit elements go in pairs if C's alignment allows.
+template <class T, class Shared>
+TILEMAT_INLINE void store_elements(const Shared& shared, const MatrixView<T>& c, Index first_row, Index first_col,
+                                   int rows, int cols) {
+    if constexpr (sizeof(T) == 2) {
+        const auto start = reinterpret_cast<std::uintptr_t>(c.data());
+        if ((start | static_cast<std::uintptr_t>(c.ld() | first_col | cols) * 2) % 4 == 0)
+            return detail::store_runs<2>(shared, c, first_row, first_col, rows, cols);
+    }
+    detail::store_runs<1>(shared, c, first_row, first_col, rows, cols);
 }
 
 }  // namespace tilemat::detail

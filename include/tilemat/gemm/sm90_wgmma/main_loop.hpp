@@ -22,18 +22,16 @@ public:
     using Scales = ScaleLoader<Problem, Depth, most_scales>;
     using Math = typename WarpgroupMathOf<Problem, bands, round_up(MostWidth, 16), uses_registers, Lags>::type;
 
-    /// Runs the K steps of one tile. `pause(step)` does the epilogue's work that is due before a step, or after the
-    /// last, and returns the step of the next pause.
-    template <class Pause>
+    /// Runs the K steps of one tile, with pauses for the `epilogue`'s work. `place()` gives the tile's position.
+    template <class Epilogue, class Place>
     static TILEMAT_INLINE void run(const Params& params, StageRing& ring, Math& math, int width, int steps,
-                                   Pause pause) {
+                                   Epilogue& epilogue, Place place) {
         TILEMAT_NO_UNROLL
-        for (int step = 0;;) {
-            const int end = pause(step);
-            if (step == steps) break;
+        for (int step = 0, end = epilogue.first_pause(steps);; end = epilogue.pause(place, step, steps)) {
             if (Problem::cut != Cut::none && width == 0) skip(ring, step, end);
-            else multiply_any<LeastWidth>(params, ring, math, width, step, end);
+            else if (step < end) multiply_any<LeastWidth>(params, ring, math, width, step, end);
             step = end;
+            if (!epilogue.needs_pause()) break;
         }
     }
 

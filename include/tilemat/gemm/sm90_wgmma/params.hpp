@@ -47,6 +47,7 @@ struct Sm90Params : BlockPerSizedTile<Problem> {
     Sm90Memory memory;
     int stages;
     int buffers;
+    int buffers_offset = stages * memory.stage_bytes;
     /// The number of steps in each part of K but the last, and in all of K.
     int steps;
     int all_steps;
@@ -114,9 +115,8 @@ struct Sm90Params : BlockPerSizedTile<Problem> {
     }
 
     [[nodiscard]] TILEMAT_INLINE int steps_of(int part) const { return smaller(steps, all_steps - part * steps); }
-    [[nodiscard]] TILEMAT_INLINE int buffers_offset() const { return stages * memory.stage_bytes; }
     [[nodiscard]] TILEMAT_INLINE int queue_offset() const {
-        return buffers_offset() + buffers * memory.consumer_warps * subtile_bytes;
+        return buffers_offset + buffers * memory.consumer_warps * subtile_bytes;
     }
 
     [[nodiscard]] TILEMAT_INLINE int barriers_offset() const {

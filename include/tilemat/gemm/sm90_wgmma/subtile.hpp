@@ -11,6 +11,8 @@ namespace tilemat::detail {
 enum class Left : std::uint8_t { a, b, either };
 
 inline constexpr int subtile_bytes = 16 * 128;
+/// The most buffers that a warp has, each of which holds one subtile.
+inline constexpr int most_c_buffers = 4;
 
 struct SubtilePlace {
     Coordinate row;
@@ -76,10 +78,8 @@ public:
             for (int i = 0; i < 2 * size_of<T>; ++i)
                 words[i] = is_odd ? words_[square ^ int{staggers}][i] : words_[square][i];
             if constexpr (sizeof(T) == 2 && !(Swaps && Interleaves)) {
-                T* row = Swaps ? shared.address({lane / 16 * 8 + lane % 8, square * 16}, {lane / 8 % 2 * 8, 0})
-                               : shared.address(detail::accumulator_row<Interleaves>(lane % 8, lane / 8 % 2),
-                                                {lane / 16 * 8, square * 16});
-                arch::store_matrices<Swaps>(row, {words[0], words[1], words[2], words[3]}, site);
+                arch::store_matrices<Swaps>(matrix_row<Swaps>(lane, shared, square),
+                                            {words[0], words[1], words[2], words[3]}, site);
             } else {
                 Pack<T, 2> pairs[4];
                 memcpy(static_cast<void*>(pairs), words, sizeof(pairs));
@@ -93,6 +93,15 @@ public:
 
 private:
     using Place = SubtilePlace;
+
+    /// The address that the lane gives to stmatrix for a square.
+    template <bool Swaps, class Target>
+    static TILEMAT_INLINE void* matrix_row(int lane, const Target& shared, int square) {
+        if constexpr (Swaps) return shared.address({lane / 16 * 8 + lane % 8, square * 16}, {lane / 8 % 2 * 8, 0});
+        // The swizzle is an XOR, so offsets combine by XOR.
+        const int row = detail::accumulator_row<Interleaves>(lane % 8, lane / 8 % 2);
+        return shared.memory() + (Target::boxes().offset(row, lane / 16 * vector_bytes) ^ square * 2 * vector_bytes);
+    }
 
     /// The position in the subtile of element `i` of a pair.
     template <bool Swaps>

@@ -8,9 +8,9 @@ namespace tilemat::detail {
 
 /// Each warp works alone, a subtile at a time. All blocks finish a tile at the same time, and memory cannot take so
 /// many stores at once. So some subtiles wait in `SpareRegisters`, and are stored in pauses of the next tile's main
-/// loop. The lanes, and not TMA, store a subtile that extends past the tile's width, and the subtiles of a block's last
-/// tile, whose latency nothing would hide. The lanes also store to an unaligned C, but a kernel that supports both
-/// orientations has that path only for A on the left.
+/// loop. The lanes, and not TMA, store a subtile that extends past the tile's width, those that find no room to wait,
+/// and those of a block's last tile, whose latency nothing would hide. The lanes also store to an unaligned C, but a
+/// kernel that supports both orientations has that path only for A on the left.
 template <class Problem, int Bands, int MostWidth, Left Side, bool Interleaves, int SpareRegisters>
 class TmaEpilogue {
     using Sum = typename Problem::Accumulator;
@@ -67,21 +67,26 @@ public:
         }
         waiting_ = Bands == 1 ? ceil_div(width, span) : subtiles;
         const int kept = is_last ? 0 : held;
-        if (c_.exists && (is_last || waiting_ - held > share_.buffer_count)) store_at_once(kept);
-        else send_until<subtiles>(kept);
+        const int room = is_last ? 0 : held + share_.buffer_count;
+        if (c_.exists && waiting_ > room) store_at_once(room);
+        TILEMAT_NO_UNROLL
+        while (waiting_ > kept) send<subtiles>(larger(waiting_ - share_.buffer_count, kept));
     }
 
     /// The number of subtiles that still wait in registers.
     [[nodiscard]] TILEMAT_INLINE int waiting() const { return held > 0 ? waiting_ : 0; }
 
-    /// The step of the pause that follows the one at `step`, chosen so that all subtiles are stored before `end`. The
-    /// consumers pause at different steps, so that one keeps the tensor cores busy while another stores.
-    [[nodiscard]] TILEMAT_INLINE int next_pause(int step, int end) const {
-        return smaller(step + larger(end / (held + 1) - (step == 0 ? share_.warp / 4 : 0), 1), end);
+    /// The steps from one pause to the next, in a main loop of so many `steps`.
+    static TILEMAT_INLINE int interval(int steps) { return is_long(steps) ? steps / (held + 1) : larger(steps / 3, 1); }
+
+    /// The consumers pause at different steps, so that one keeps the tensor cores busy while another stores.
+    [[nodiscard]] TILEMAT_INLINE int first_pause(int steps) const {
+        return interval(steps) + share_.warp / 4 * (is_long(steps) ? 2 : 1);
     }
 
-    TILEMAT_INLINE void send_held(int kept) {
-        if constexpr (held > 0) send_until<held>(kept);
+    /// Stores what is due in one pause.
+    TILEMAT_INLINE void send_held([[maybe_unused]] int steps) {
+        if constexpr (held > 0) send<held>(larger(waiting_ - (is_long(steps) ? 1 : share_.buffer_count), 0));
     }
 
     /// Tells the compiler that no subtile is held, which frees those registers on the caller's path.
@@ -97,6 +102,10 @@ public:
     }
 
 private:
+    /// A pause takes about as long as a step. A long main loop hides one for each subtile, which spreads the stores
+    /// best. A short one must make do with fewer pauses, each of which fills all the buffers.
+    static TILEMAT_INLINE bool is_long(int steps) { return steps >= 2 * (held + 1); }
+
     /// The rows and the columns of C from a given one on. TMA's limits keep these counts within 32 bits.
     [[nodiscard]] TILEMAT_INLINE int rows_from(Index row) const { return static_cast<int>(problem_.m() - row); }
     [[nodiscard]] TILEMAT_INLINE int cols_from(Index col) const { return static_cast<int>(problem_.n() - col); }
@@ -145,8 +154,10 @@ private:
             finished_[i] = {};
             TILEMAT_UNROLL
             for (int square = 0; square < Finished::squares; ++square) {
+                // With no functor, converting a square takes no longer than zeroing it.
+                constexpr bool skips = !std::is_same_v<typename Problem::Epilogue, NoEpilogue>;
                 constexpr int skipped_together = Problem::Epilogue::is_pure ? Finished::squares : 1;
-                if (first + square * 16 < MostWidth && first + square / skipped_together * 16 < width)
+                if (first + square * 16 < MostWidth && (!skips || first + square / skipped_together * 16 < width))
                     finished_[i].template set<Swaps>(lane, square, &accumulators[i / in_band][first / 2], value_of);
             }
         }
@@ -162,7 +173,8 @@ private:
     }
 
     /// The lanes store all but the first `kept` subtiles, in straight-line code with no waits for TMA between them. It
-    /// is for a block's last tile, whose latency nothing hides, and for when TMA would run out of buffers.
+    /// is for a block's last tile, whose latency nothing hides, and for subtiles that neither the registers nor the
+    /// buffers can hold.
     TILEMAT_INLINE void store_at_once(int kept) {
         free_buffers();
         if (Side == Left::either && swaps_) store_from<Side != Left::a>(kept);
@@ -180,7 +192,7 @@ private:
             const int x = start_in_rows(i);
             const int y = start_in_width(i);
             if (Bands == 1 && y >= (Swaps ? part_.rows : part_.cols)) continue;
-            if (i < held && i < first) break;
+            if (i < held + most_c_buffers && i < first) break;
             finished_[i].template store<Swaps>(lane, shared);
             arch::sync_warp();
             stores.store(shared.memory(), Swaps ? y : x, Swaps ? x : y);
@@ -188,39 +200,33 @@ private:
         }
     }
 
-    /// Stores waiting subtiles, the last one first, until only `kept` remain. At most `Among` may be waiting.
+    /// Stores the waiting subtiles from number `first` on, each through a buffer of its own, so that they share one
+    /// fence. At most `Among` may be waiting.
     template <int Among>
-    TILEMAT_INLINE void send_until(int kept) {
+    TILEMAT_INLINE void send(int first) {
+        free_buffers();
+        if (Side == Left::either && swaps_) stage<Among, Side != Left::a>(first);
+        else stage<Among, Side == Left::b>(first);
+        arch::fence_async_proxy();
+        arch::sync_warp();
         TILEMAT_NO_UNROLL
-        while (waiting_ > kept) {
+        do {
             --waiting_;
-            std::byte* buffer = next_buffer();
-            if (Side == Left::either && swaps_) stage<Among, Side != Left::a>(buffer);
-            else stage<Among, Side == Left::b>(buffer);
-            store(buffer, waiting_);
-        }
+            store(share_.buffer(waiting_ - first), waiting_);
+        } while (waiting_ > first);
+        arch::commit_tma_stores();
     }
 
     template <int Among, bool Swaps>
-    TILEMAT_INLINE void stage(std::byte* buffer) const {
-        // Given the test `i == waiting_`, the compiler would index the array, and so move it to local memory.
+    TILEMAT_INLINE void stage(int first) const {
+        // Given tests of `i` against the bounds, the compiler would index the array, and so move it to local memory.
         const int lane = lane_afresh();
-        const int chosen = arch::opaque(1 << waiting_);
+        const int chosen = arch::opaque((1 << waiting_) - (1 << first));
         TILEMAT_UNROLL
         for (int i = 0; i < Among; ++i) {
-            if ((chosen & 1 << i) != 0) finished_[i].template store<Swaps>(lane, SharedIf<Swaps>(buffer));
+            if ((chosen & 1 << i) != 0)
+                finished_[i].template store<Swaps>(lane, SharedIf<Swaps>(share_.buffer(i - first)));
         }
-    }
-
-    /// Waits until the next buffer is free, and returns it. A subtile that the lanes store counts as an empty group of
-    /// TMA stores.
-    TILEMAT_INLINE std::byte* next_buffer() {
-        buffer_ = buffer_ + 1 < share_.buffer_count ? buffer_ + 1 : 0;
-        if (share_.buffer_count == 1) arch::wait_for_tma_stores<0>();
-        else if (Problem::is_scaled && share_.buffer_count == 4) arch::wait_for_tma_stores<3>();
-        else arch::wait_for_tma_stores<1>();
-        arch::sync_warp();
-        return share_.buffer(buffer_);
     }
 
     TILEMAT_INLINE void store(std::byte* buffer, int number) const {
@@ -229,21 +235,17 @@ private:
         // TMA clips a box to C, but not to a group of its rows.
         const bool is_in_group = Problem::cut != Cut::m || row + (swaps_ ? span : 16) <= part_.rows;
         if (c_.exists && start_in_width(number) + span <= share_.width && is_in_group) {
-            arch::fence_async_proxy();
-            arch::sync_warp();
             if (arch::is_elected())
                 arch::tma_store(
                     c_.map,
                     c_.place<RowMajor>({part_.outer, part_.inner}, Index{part_.row} + row, Index{part_.col} + col),
                     buffer);
+        } else if (c_.exists) {
+            vector_stores().store(buffer, row, col);
         } else {
-            arch::sync_warp();
-            if (c_.exists) vector_stores().store(buffer, row, col);
-            else
-                detail::store_elements(Shared(buffer), c(), Index{part_.row} + row, Index{part_.col} + col,
-                                       part_.rows - row, part_.cols - col);
+            detail::store_elements(Shared(buffer), c(), Index{part_.row} + row, Index{part_.col} + col,
+                                   part_.rows - row, part_.cols - col);
         }
-        arch::commit_tma_stores();
     }
 
     /// The warp's part of the tile that the waiting subtiles belong to: its batch entry, its first element, and its
@@ -258,7 +260,6 @@ private:
     const TmaOperand& c_;
     const WarpShare<Bands>& share_;
     bool swaps_;
-    int buffer_ = 0;
     int waiting_ = 0;
     Part part_ = {};
     Finished finished_[subtiles];
