@@ -6,7 +6,7 @@
 
 #include "tilemat/algorithms/broadcast.hpp"
 #include "tilemat/algorithms/extent.hpp"
-#include "tilemat/arch/memory.hpp"
+#include "tilemat/algorithms/held_pack.hpp"
 #include "tilemat/core/adjoint.hpp"
 #include "tilemat/core/strided.hpp"
 
@@ -114,6 +114,7 @@ struct StridedElements {
         const T* next = x.address(row, col);
         const bool is_in_row = Width == 1 || cols - col >= Width;
         Pack<T, Width> pack;
+        HeldPack<T, Width> held;
         if (piece > 1 && has_vectors && is_in_row) {
             TILEMAT_UNROLL
             for (int i = 0; i < Width; i += piece) {
@@ -121,17 +122,21 @@ struct StridedElements {
                 TILEMAT_UNROLL
                 for (int j = 0; j < piece; ++j) pack[i + j] = part[j];
             }
+            held.set(pack);
         } else if (Width == 1 || (x.col_step == 0 && is_in_row)) {
             const T value = detail::read_pack<1>(next)[0];
             TILEMAT_UNROLL
             for (int i = 0; i < Width; ++i) pack[i] = value;
+            held.set(pack);
         } else if (x.col_step == 1 && is_in_row) {
             TILEMAT_UNROLL
             for (int i = 0; i < Width; ++i) pack[i] = detail::read_pack<1>(next + i)[0];
+            held.set(pack);
         } else {
             read_across_rows(next, col, pack);
+            held.set(pack);
         }
-        return pack;
+        return held.get();
     }
 
     /// Reads element by element from `next`, which is in column `col`, and goes on in the next row where one ends.

@@ -3,6 +3,7 @@
 
 #include "tilemat/algorithms/backend.hpp"
 #include "tilemat/algorithms/elements.hpp"
+#include "tilemat/algorithms/held_pack.hpp"
 
 namespace tilemat::detail {
 
@@ -121,16 +122,16 @@ private:
         const auto is_whole = [&](int i) { return (skipped >> i) % 2 == 0; };
         using LayoutA = typename A::layout;
         using LayoutB = typename B::layout;
-        const auto read = [&]<class In>(const In& input, Pack<typename In::Value, width>(&vectors)[Count]) {
+        const auto read = [&]<class In>(const In& input, HeldPack<typename In::Value, width>(&vectors)[Count]) {
             TILEMAT_UNROLL
             for (int i = 0; i < Count; ++i) {
                 const Place at =
                     is_row_major<typename In::layout> ? starts[i] : Place{starts[0].row, starts[0].col + i};
-                if (is_whole(i)) vectors[i] = input.template read<width>(at.row, at.col);
+                if (is_whole(i)) vectors[i].set(input.template read<width>(at.row, at.col));
             }
         };
-        Pack<typename A::Value, width> a[Count] = {};
-        Pack<typename B::Value, width> b[Count] = {};
+        HeldPack<typename A::Value, width> a[Count];
+        HeldPack<typename B::Value, width> b[Count];
         read(x.a, a);
         read(x.b, b);
         TILEMAT_UNROLL
@@ -140,9 +141,9 @@ private:
             Position at{starts[i].row, starts[i].col, x.entry};
             TILEMAT_UNROLL
             for (int j = 0; j < width; ++j) {
-                results[j] =
-                    detail::convert<Result>(function_(at, a[across_lines<LayoutA>(i, j)][along_line<LayoutA>(i, j)],
-                                                      b[across_lines<LayoutB>(i, j)][along_line<LayoutB>(i, j)]));
+                results[j] = detail::convert<Result>(
+                    function_(at, a[across_lines<LayoutA>(i, j)].get()[along_line<LayoutA>(i, j)],
+                              b[across_lines<LayoutB>(i, j)].get()[along_line<LayoutB>(i, j)]));
                 if (++at.col == cols_ && !is_mixed) at = {at.row + 1, 0, at.entry};
             }
             x.out.write(starts[i].row, starts[i].col, results);

@@ -18,6 +18,7 @@ struct Fold {
     using Result = typename Operation::Result;
     using Term = decltype(std::declval<const Lift&>()(Position{}, typename A::Value{}, typename B::Value{}));
     static constexpr bool takes_totals = std::is_same_v<Term, Total>;
+    static constexpr bool has_two_inputs = !std::is_same_v<B, Absent>;
     /// Whether a term may be taken twice.
     static constexpr bool is_idempotent = requires { requires Operation::is_idempotent; };
     static constexpr int width = smaller(A::most_width, B::most_width);

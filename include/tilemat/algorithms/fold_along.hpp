@@ -82,15 +82,22 @@ private:
         }
     }
 
-    /// A thread has a fixed cost, for finding its line and for the shuffles. So it takes two rounds of loads if
-    /// enough threads remain, and if a line still has the lanes to load a whole cache line at once.
+    /// A thread has a fixed cost, for finding its line and for the shuffles. So it takes several rounds of loads, as
+    /// long as enough threads remain.
     [[nodiscard]] Index lanes() const {
         const auto vectors = ceil_div<Index>(fold_.extent.cols, width);
         const Index spare = fold_.extent.counts.product() * fold_.extent.rows * vectors / Fold::enough_threads;
-        constexpr Index least_lanes = cache_line_bytes / vector_bytes;
-        const bool takes_two_rounds = spare >= 2 * loads_in_flight && vectors >= 2 * loads_in_flight * least_lanes;
-        const Index each = (takes_two_rounds ? 2 : 1) * loads_in_flight;
-        return smaller<Index>(ceil_div(vectors, each), warp_size);
+        const auto each = larger<Index>(smaller(spare, Fold::vectors_per_thread), loads_in_flight);
+        return smaller<Index>(larger(ceil_div(vectors, each), least_lanes(vectors)), warp_size);
+    }
+
+    /// Fewer lanes load shorter runs of a line at once. With two inputs the memory is the limit, and a run should be a
+    /// cache line. With one, instructions cost more, and half a cache line will do if the line can fill a round of
+    /// those.
+    static Index least_lanes(Index vectors) {
+        constexpr Index in_cache_line = cache_line_bytes / vector_bytes;
+        if (Fold::has_two_inputs) return smaller(ceil_div<Index>(vectors, loads_in_flight), in_cache_line);
+        return vectors < loads_in_flight * in_cache_line / 2 ? 1 : in_cache_line / 2;
     }
 
     Fold fold_;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tilemat/algorithms/elements.hpp"
+#include "tilemat/algorithms/held_pack.hpp"
 #include "tilemat/algorithms/totals.hpp"
 #include "tilemat/arch/cluster.hpp"
 #include "tilemat/arch/fast_math.hpp"
@@ -117,9 +118,9 @@ struct SoftmaxKernel {
             if (lane == 0) arch::init_barrier(&shared().barrier, 1);
             arch::sync_cluster();
         }
-        const auto share = params.entries.share_of(smaller(line, params.lines - 1));
-        const In* from = params.from[share.place].data + share.thread * params.from.ld;
-        Out* to = params.to[share.place].data + share.thread * params.to.ld;
+        const Starts starts = starts_of(params, smaller(line, params.lines - 1));
+        const In* from = starts.from;
+        Out* to = starts.to;
         const int length = static_cast<int>(params.extent.cols);
         const int first = line < params.lines ? lane * width - misalignment(from) : length;
         const Span span = Span{first, params.group * width, length}.of_chunk(rank);
@@ -157,6 +158,22 @@ struct SoftmaxKernel {
     }
 
 private:
+    struct Starts {
+        const In* from;
+        Out* to;
+    };
+
+    /// Finding a line's batch entry takes two divisions, which a single matrix skips.
+    static TILEMAT_INLINE Starts starts_of(const Params& params, Index line) {
+        Starts entry{params.from.data, params.to.data};
+        if (line >= params.extent.rows) {
+            const auto share = params.entries.share_of(line);
+            entry = {params.from[share.place].data, params.to[share.place].data};
+            line = share.thread;
+        }
+        return {entry.from + line * params.from.ld, entry.to + line * params.to.ld};
+    }
+
     /// Where a thread's vectors lie in its line.
     struct Span {
         int first;
@@ -209,17 +226,20 @@ private:
     /// All the whole vectors come first, so that their loads overlap. What lies outside the line is masked.
     static TILEMAT_INLINE void load(const In* from, const Span& span, Real (&values)[vectors][width],
                                     arch::Site site = arch::Site()) {
-        Pack<In, width> loaded[vectors] = {};
+        HeldPack<In, width> loaded[vectors];
         TILEMAT_UNROLL
         for (int v = 0; v < vectors; ++v) {
-            if (span.is_whole(v)) loaded[v] = arch::load<width>(arch::Access::global_load, from + span.start(v), site);
+            if (span.is_whole(v))
+                loaded[v].set(arch::load<width>(arch::Access::global_load, from + span.start(v), site));
         }
         TILEMAT_UNROLL
         for (int v = 0; v < vectors; ++v) {
             TILEMAT_UNROLL
-            for (int i = 0; i < width; ++i)
-                values[v][i] = span.is_whole(v) ? detail::convert<Real>(loaded[v][i]) : -infinite<Real>;
-            if (span.is_whole(v) || span.start(v) >= span.length) continue;
+            for (int i = 0; i < width; ++i) values[v][i] = detail::convert<Real>(loaded[v].get()[i]);
+            if (span.is_whole(v)) continue;
+            TILEMAT_UNROLL
+            for (Real& value : values[v]) value = -infinite<Real>;
+            if (span.start(v) >= span.length) continue;
             // Clamped addresses need no branches between the loads.
             TILEMAT_UNROLL
             for (int i = 0; i < width; ++i) {
