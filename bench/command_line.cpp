@@ -114,8 +114,16 @@ SplitDoubleFlags parse_split_double_flags(const Words& words) {
     SplitDoubleFlags flags;
     Parser parser("split-double", "Measures the speed and the errors of SplitDouble.");
     parser.add_seconds("--seconds", flags.seconds, seconds_help);
-    parser.add_choices("--only", flags.only, SplitDoubleFlags{}.only, "The tables to print");
+    auto* only = parser.add_choices("--only", flags.only, SplitDoubleFlags{}.only, "The tables to print");
+    Words shapes;
+    auto* shape = parser.add_option("--shape", shapes, "Time only these against plain double: MxNxK or BATCHxMxNxK");
+    shape->delimiter(',')->type_name("LIST")->excludes(only);
     parser.read(words);
+    if (*shape) {
+        flags.only = {"shapes"};
+        flags.shapes.clear();
+    }
+    for (const std::string& text : shapes) check_fits(flags.shapes.emplace_back(parse_shape(text)));
     return flags;
 }
 

@@ -52,6 +52,11 @@ struct SplitDoubleFlags {
     double seconds = 1.5;
     /// The tables to print.
     Words only = {"squares", "complex", "shapes", "inputs"};
+    /// For the table `shapes`. Many of these are near the point where splitting starts to pay.
+    std::vector<Shape> shapes = {{200, 300, 100},     {1500, 1400, 1300},   {2100, 2300, 2500},  {2777, 3001, 2900},
+                                 {3500, 3300, 3701},  {9000, 7000, 700},    {9000, 7000, 1100},  {6000, 7100, 1700},
+                                 {12000, 900, 5000},  {1300, 11000, 6000},  {1500, 1700, 30000}, {2500, 2200, 140'000},
+                                 {40000, 1800, 2600}, {3000, 2600, 3400, 5}};
 };
 
 /// The command lines of the `./run` commands with these names. That of split-float has only --seconds.

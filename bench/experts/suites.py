@@ -13,7 +13,7 @@ BLOCK = 128
 #: Experts, and the output and input features of each.
 EXPERTS = [(8, 14336, 4096), (32, 4096, 7168), (128, 1536, 2048), (128, 2048, 768)]
 #: Shapes that no choice of tile was made on.
-OTHER_EXPERTS = [(32, 5760, 2880), (64, 2816, 2048), (16, 5120, 8192), (256, 7168, 256)]
+OTHER_EXPERTS = [(32, 5760, 2880), (64, 2816, 2048), (16, 5120, 8192), (160, 5120, 192)]
 ROWS_IN_GROUP = [4, 32, 256, 2048]
 TOKENS = [1, 4, 16, 48, 96, 160, 320, 640, 2000]
 #: A graph passes over at least this many bytes of weights, so that none is still in L2 when its turn comes again.

@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
         const SplitDoubleFlags flags = parse_split_double_flags({argv + 1, argv + argc});
         if (!has_gpu()) return exit_code_without_gpu();
         std::printf("%s\n", gpu_name().c_str());
-        if (!print_tables(flags.only, flags.seconds)) throw std::runtime_error("some results were wrong");
+        if (!print_tables(flags)) throw std::runtime_error("some results were wrong");
         return EXIT_SUCCESS;
     });
 }

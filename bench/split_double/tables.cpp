@@ -6,6 +6,21 @@
 namespace bench {
 namespace {
 
+/// A short product is timed as a graph of many, since the host could not launch it as fast as the GPU runs it.
+Timer timer_for(Stopwatch& watch, const Contender& contender, const Shape& shape, const Buffers& buffers) {
+    constexpr double short_seconds = 1e-4;
+    constexpr int in_graph = 100;
+    Timer direct = watch.timer([&](cudaStream_t stream) { contender.multiply(shape, buffers, stream); });
+    if (direct(1) > short_seconds) return direct;
+    watch.capture([&] {
+        for (int i = 0; i < in_graph; ++i) contender.multiply(shape, buffers, watch.stream());
+    });
+    return [replays = watch.timer([&](cudaStream_t) { watch.replay(); })](int count) {
+        const int graphs = tilemat::detail::ceil_div(count, in_graph);
+        return replays(graphs) * count / (graphs * in_graph);
+    };
+}
+
 /// Each row has SplitDouble's time and errors, and for each rival its time over that, and its errors.
 class Table {
 public:
@@ -23,12 +38,12 @@ public:
         contenders.insert(contenders.begin(), split_double(trial));
         Operands operands(trial);
         const Buffers buffers = operands.buffers();
-        const Stopwatch watch;
+        std::vector<Stopwatch> watches(contenders.size());
         std::vector<Timer> timers;
         std::vector<SampledErrors> errors;
         for (const Contender& each : contenders) {
             errors.push_back(operands.errors_of(each));
-            timers.push_back(watch.timer([&](cudaStream_t stream) { each.multiply(trial.shape, buffers, stream); }));
+            timers.push_back(timer_for(watches[timers.size()], each, trial.shape, buffers));
         }
         // Few and long turns let each contender settle at the clock that it can sustain.
         const std::vector<double> times = tilemat::detail::median_seconds(timers, seconds_, 3);
@@ -82,24 +97,9 @@ void print_complex(Table& table) {
     }
 }
 
-/// Many of these are near the point where splitting starts to pay.
-void print_shapes(Table& table) {
+void print_shapes(Table& table, const std::vector<Shape>& shapes) {
     table.start("Other shapes, against plain double");
-    for (const Shape& shape : std::initializer_list<Shape>{{200, 300, 100},
-                                                           {1500, 1400, 1300},
-                                                           {2100, 2300, 2500},
-                                                           {2777, 3001, 2900},
-                                                           {3500, 3300, 3701},
-                                                           {9000, 7000, 700},
-                                                           {9000, 7000, 1100},
-                                                           {6000, 7100, 1700},
-                                                           {12000, 900, 5000},
-                                                           {1300, 11000, 6000},
-                                                           {1500, 1700, 30000},
-                                                           {2500, 2200, 140'000},
-                                                           {40000, 1800, 2600},
-                                                           {3000, 2600, 3400, 5}})
-        table.add({shape}, {plain_double()});
+    for (const Shape& shape : shapes) table.add({shape}, {plain_double()});
     table.print_mean();
 }
 
@@ -120,12 +120,12 @@ void print_inputs(Table& table) {
 
 }  // namespace
 
-bool print_tables(const Words& only, double seconds) {
-    Table table(seconds);
-    for (const std::string& name : only) {
+bool print_tables(const SplitDoubleFlags& flags) {
+    Table table(flags.seconds);
+    for (const std::string& name : flags.only) {
         if (name == "squares") print_squares(table);
         else if (name == "complex") print_complex(table);
-        else if (name == "shapes") print_shapes(table);
+        else if (name == "shapes") print_shapes(table, flags.shapes);
         else print_inputs(table);
     }
     return table.is_right();

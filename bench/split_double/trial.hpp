@@ -55,6 +55,6 @@ std::optional<Contender> emulated_dgemm(const Trial& trial);
 
 /// Prints the tables in `only`, timing each contender for about so many `seconds`. Returns whether all results of
 /// tilemat's were within their bound.
-bool print_tables(const Words& only, double seconds);
+bool print_tables(const SplitDoubleFlags& flags);
 
 }  // namespace bench
