@@ -82,9 +82,9 @@ public:
     }
 
 private:
-    /// The lines that are worth a thread, and the most that one takes.
+    /// The lines that are worth a thread, and about the most that one takes.
     static constexpr Index least_lines = 16;
-    static constexpr Index most_lines = 256;
+    static constexpr Index most_lines = 512;
 
     struct Columns {
         typename Fold::Inputs x;
@@ -175,17 +175,24 @@ private:
         return is_flat && pays ? width / static_cast<int>(std::gcd(cols, Index{width})) : 1;
     }
 
-    /// A warp reads 128 bytes of a line at once. Totals come from L2, where 32 bytes are enough.
+    /// The lines that a thread could take with every SM still full.
+    [[nodiscard]] Index spare_lines() const {
+        return fold_.extent.counts.product() * lines_ * vectors_ / Fold::enough_threads;
+    }
+
+    /// A warp reads 128 bytes of a line at once, or twice that if its totals are few beside its loads. Totals come from
+    /// L2, where 32 bytes are enough.
     [[nodiscard]] Index lanes() const {
-        constexpr Index most = Fold::takes_totals ? 16 : 4;
-        return has_vectors_ ? smaller<Index>(ceil_div(lines_, least_lines), most) : 1;
+        const Index of_elements = spare_lines() > 3 * most_lines / 4 ? 2 : 4;
+        return has_vectors_ ? smaller(ceil_div(lines_, least_lines), Fold::takes_totals ? 16 : of_elements) : 1;
     }
 
     /// Writing and reading the totals costs bandwidth, so a thread takes more lines as long as enough threads remain.
-    [[nodiscard]] Index lines_per_thread() const {
-        const Index spare = fold_.extent.counts.product() * lines_ * vectors_ / Fold::enough_threads;
-        return larger<Index>(smaller<Index>(spare, most_lines),
-                             Fold::takes_totals ? least_lines : Fold::vectors_per_thread);
+    /// That count of parts is rounded down, since one more would start a wave that is nearly empty.
+    [[nodiscard]] Index parts() const {
+        constexpr Index least = Fold::takes_totals ? least_lines : Fold::vectors_per_thread;
+        const auto most = larger<Index>(smaller(spare_lines(), most_lines), 1);
+        return larger<Index>(smaller(ceil_div(lines_, least << log_lanes_), lines_ / (most << log_lanes_)), 1);
     }
 
     Fold fold_;
@@ -197,7 +204,7 @@ private:
     Index vectors_ = ceil_div<Index>(length_, width);
     int log_lanes_ = log_of(lanes());
     /// The totals that it leaves for each position in a joined line.
-    Index parts_ = larger<Index>(ceil_div(lines_, lines_per_thread() << log_lanes_), 1);
+    Index parts_ = parts();
     /// The rows after `whole_rows_` make no whole joined line. They go to the thread whose first line is this one.
     Index whole_rows_ = fold_.extent.rows / joined_ * joined_;
     Index owner_of_rest_ = whole_rows_ / joined_ % (parts_ << log_lanes_);
