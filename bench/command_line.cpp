@@ -87,6 +87,8 @@ OperationsFlags parse_operations_flags(const Words& words) {
     parser.add_choices("--only", flags.only, OperationsFlags{}.only, "The groups of rows to run");
     parser.add_counts("--lengths", flags.lengths, "For the group rows: your own row lengths", Index{1} << 24);
     parser.read(words);
+    if (!flags.lengths.empty() && std::ranges::count(flags.only, "rows") == 0)
+        throw std::invalid_argument("--lengths needs the group rows");
     return flags;
 }
 

@@ -70,6 +70,20 @@ TEST_CASE("the benchmark's flags") {
     CHECK_THROWS_AS(parse_flags({"--survey", "--only=naive"}), std::invalid_argument);
 }
 
+TEST_CASE("the smaller benchmarks take the user's own sizes") {
+    CHECK(parse_operations_flags({"--lengths=3,500"}).lengths == std::vector<Index>{3, 500});
+    CHECK_THROWS_AS(parse_operations_flags({"--lengths=3", "--only=fused"}), std::invalid_argument);
+    CHECK_THROWS_AS(parse_operations_flags({"--lengths=0"}), std::invalid_argument);
+
+    const FourBitFlags own = parse_four_bit_flags({"--layers=" TESTS_DIR "/../bench/other_layers.csv", "--tokens=7"});
+    CHECK((own.layers.size() == 16 && own.tokens == std::vector<Index>{7}));
+    CHECK_THROWS_AS(parse_four_bit_flags({"--tokens=7"}), std::invalid_argument);
+
+    const SplitDoubleFlags split = parse_split_double_flags({"--shape=5x6x7,8"});
+    CHECK((split.only == Words{"shapes"} && split.shapes == std::vector<Shape>{{5, 6, 7}, {8, 8, 8}}));
+    CHECK_THROWS_AS(parse_split_double_flags({"--shape=8", "--only=squares"}), std::invalid_argument);
+}
+
 TEST_CASE("the analyser's flags") {
     CHECK(analyser::parse_flags({"--tile=64x32x8,Padding<0>"}).tile == "Tile<64,32,8,Padding<0>>");
     CHECK(analyser::parse_flags({"--tile", "Tile<64, 32, 8, Padding<4, 0>, SplitK<13>>"}).tile ==
