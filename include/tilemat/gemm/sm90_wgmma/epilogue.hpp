@@ -133,6 +133,9 @@ private:
         must_prefetch_ = false;
         detail::prefetch_tile(operand_of(problem_)[tile.entry], tile, swaps_ ? share_.width : rows_,
                               swaps_ ? rows_ : share_.width, rows_ / (16 * Bands) * warp_size);
+        // Otherwise ptxas takes the loop over tiles for divergent, keeps its state out of uniform registers, and
+        // spills.
+        arch::sync_warp();
         if constexpr (can_read_ahead) {
             if (output_.reads_ahead && fast_.suits(tile)) {
                 Fast::free_buffers();
