@@ -109,6 +109,15 @@ FourBitFlags parse_four_bit_flags(const Words& words) {
     parser.add_counts("--tokens", flags.tokens, "The token counts for --layers")->needs(layers);
     parser.read(words);
     if (*layers) flags.layers = read_layers(layers_file);
+    // The weights are kept cold by copies of them, and a tiny layer would need hundreds of thousands.
+    constexpr Index least_weights = 100'000;
+    for (const LayerShape& layer : flags.layers) {
+        if (layer.out * layer.in < least_weights)
+            throw std::invalid_argument("the layer " + std::to_string(layer.out) + " x " + std::to_string(layer.in) +
+                                        " is too small to time: it needs " + std::to_string(least_weights) +
+                                        " weights");
+        check_fits({std::ranges::max(flags.tokens), layer.out, layer.in});
+    }
     return flags;
 }
 
@@ -125,7 +134,7 @@ SplitDoubleFlags parse_split_double_flags(const Words& words) {
         flags.only = {"shapes"};
         flags.shapes.clear();
     }
-    for (const std::string& text : shapes) check_fits(flags.shapes.emplace_back(parse_shape(text)));
+    for (const std::string& text : shapes) flags.shapes.push_back(parse_shape(text));
     return flags;
 }
 

@@ -53,8 +53,7 @@ Contender native_dgemm(const Trial& trial);
 /// cuBLAS's own emulation on int8, which it has from CUDA 13.0 Update 2.
 std::optional<Contender> emulated_dgemm(const Trial& trial);
 
-/// Prints the tables in `only`, timing each contender for about so many `seconds`. Returns whether all results of
-/// tilemat's were within their bound.
+/// Prints the tables that the flags ask for. Returns whether all results of tilemat's were within their bound.
 bool print_tables(const SplitDoubleFlags& flags);
 
 }  // namespace bench

@@ -82,9 +82,10 @@ public:
     }
 
 private:
-    /// The lines that are worth a thread, and about the most that one takes.
+    /// The lines that are worth a thread, and the most that one is meant to take. Rounding the parts down can double
+    /// those. The limit is lower for a sum, whose rounding error grows with a thread's terms.
     static constexpr Index least_lines = 16;
-    static constexpr Index most_lines = 512;
+    static constexpr Index most_lines = Fold::is_idempotent ? 512 : 256;
 
     struct Columns {
         typename Fold::Inputs x;
@@ -183,7 +184,8 @@ private:
     /// A warp reads 128 bytes of a line at once, or twice that if its totals are few beside its loads. Totals come from
     /// L2, where 32 bytes are enough.
     [[nodiscard]] Index lanes() const {
-        const Index of_elements = spare_lines() > 3 * most_lines / 4 ? 2 : 4;
+        constexpr Index many_lines = 384;
+        const Index of_elements = spare_lines() > many_lines ? 2 : 4;
         return has_vectors_ ? smaller(ceil_div(lines_, least_lines), Fold::takes_totals ? 16 : of_elements) : 1;
     }
 

@@ -9,8 +9,8 @@
 namespace tilemat::detail {
 
 /// If a Pack of narrow elements is loaded in a branch, nvcc gives each element a register of its own at the branch's
-/// end. That takes two instructions for each, and waits for the load before the next one is issued. A HeldPack starts
-/// as zeros.
+/// end. That takes two instructions for each, and waits for the load before the next one is issued. A HeldPack of
+/// numbers starts as zeros.
 template <class T, int Count>
 class HeldPack {
     static constexpr bool has_words = sizeof(T) < sizeof(unsigned) && sizeof(T) * Count % sizeof(unsigned) == 0;

@@ -64,7 +64,7 @@ struct QuickSum {
 };
 
 /// Adds terms of type `Term`, and keeps their total in `Total`. Where the two differ, a thread first tries to add its
-/// own few terms in `Quick`, which is cheaper.
+/// own terms in `Quick`, which is cheaper.
 template <class Term, class Total = Term, class QuickTotal = Total>
 struct Sum : QuickSum<QuickTotal> {
     using Result = Term;

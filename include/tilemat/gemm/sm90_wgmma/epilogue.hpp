@@ -69,7 +69,7 @@ public:
         return output;
     }
 
-    /// The tile has `rows` of the left operand.
+    /// The tile has `rows` of the left operand. A warp has no results if it hands its part of K to another block.
     TILEMAT_INLINE Sm90Epilogue(const Problem& problem, const Sm90Output& output, const WarpShare<Bands>& share,
                                 int rows, bool swaps, bool has_results = true)
         : problem_(problem),
@@ -80,15 +80,16 @@ public:
           swaps_(swaps),
           prefetches_(has_results && reads(problem) && !(has_direct && output.is_direct)) {}
 
-    /// Starts a tile of so many `steps`. Returns the step of the first pause, or `steps` if there is none.
+    /// Starts a tile of so many `steps`. Returns the step before which the main loop must stop, or `steps`.
     TILEMAT_INLINE int first_pause(int steps) {
         must_prefetch_ = prefetches_;
         return next_pause(fast_.first_pause(steps), steps);
     }
 
+    /// Whether the main loop must call `pause` where it has stopped.
     [[nodiscard]] TILEMAT_INLINE bool needs_pause() const { return fast_.waiting() > 0 || must_prefetch_; }
 
-    /// Does the next store or prefetch, before `step` or after the last one. Returns the step of the next pause.
+    /// Does the next store or prefetch, before `step` or after the last one. Returns the next step to stop at.
     template <class Place>
     TILEMAT_INLINE int pause(Place place, int step, int steps) {
         if (fast_.waiting() > 0) fast_.send_held(steps);
@@ -123,7 +124,7 @@ private:
         return has_own_operand || problem.scaling.reads_output();
     }
 
-    /// The stores must end before the prefetch, which uses the same buffers.
+    /// The stores must end before the prefetch, which may use the same buffers.
     [[nodiscard]] TILEMAT_INLINE int next_pause(int wanted, int steps) const {
         const int last = must_prefetch_ ? larger(steps - steps_ahead, 0) : steps;
         return fast_.waiting() > 0 ? smaller(wanted, last) : last;

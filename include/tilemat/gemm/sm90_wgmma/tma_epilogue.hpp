@@ -79,7 +79,7 @@ public:
     /// The steps from one pause to the next, in a main loop of so many `steps`.
     static TILEMAT_INLINE int interval(int steps) { return is_long(steps) ? steps / (held + 1) : larger(steps / 3, 1); }
 
-    /// The consumers pause at different steps, so that one keeps the tensor cores busy while another stores.
+    /// The consumers ask for different steps, so that one keeps the tensor cores busy while another stores.
     [[nodiscard]] TILEMAT_INLINE int first_pause(int steps) const {
         return interval(steps) + share_.warp / 4 * (is_long(steps) ? 2 : 1);
     }
@@ -154,7 +154,7 @@ private:
             finished_[i] = {};
             TILEMAT_UNROLL
             for (int square = 0; square < Finished::squares; ++square) {
-                // With no functor, converting a square takes no longer than zeroing it.
+                // With no functor, squares past the width are converted too, which takes no longer than zeroing them.
                 constexpr bool skips = !std::is_same_v<typename Problem::Epilogue, NoEpilogue>;
                 constexpr int skipped_together = Problem::Epilogue::is_pure ? Finished::squares : 1;
                 if (first + square * 16 < MostWidth && (!skips || first + square / skipped_together * 16 < width))
@@ -221,6 +221,7 @@ private:
     TILEMAT_INLINE void stage(int first) const {
         // Given tests of `i` against the bounds, the compiler would index the array, and so move it to local memory.
         const int lane = lane_afresh();
+        static_assert(Among < 31);
         const int chosen = arch::opaque((1 << waiting_) - (1 << first));
         TILEMAT_UNROLL
         for (int i = 0; i < Among; ++i) {
