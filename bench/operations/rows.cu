@@ -95,10 +95,11 @@ public:
             "dot", 2, [&](cudaStream_t stream) { dot(x_, y_, total, stream); },
             [&] { return has_rows(total, 1e-6, [&](Index) { return Row{sum(dots)}; }); });
         const Index planted = rows_ / 3;
-        fill(x_.block(planted, cols_ / 2, rows_ - planted, 1), 0);
+        const Index planted_col = cols_ / 2;
+        fill(x_.block(planted, planted_col, rows_ - planted, 1), 0);
         fight(
             "argmin", 1, [&](cudaStream_t stream) { argmin(x_, total, stream); },
-            [&] { return row_of(total, 0)[0] == static_cast<double>(planted * cols_ + cols_ / 2); });
+            [&] { return row_of(total, 0)[0] == static_cast<double>(planted * cols_ + planted_col); });
     }
 
     void broadcasts() {
