@@ -114,6 +114,7 @@ struct StridedElements {
         const T* next = x.address(row, col);
         const bool is_in_row = Width == 1 || cols - col >= Width;
         Pack<T, Width> pack;
+        // Each branch sets this itself. Set once after them, it would come too late to keep the vector whole.
         HeldPack<T, Width> held;
         if (piece > 1 && has_vectors && is_in_row) {
             TILEMAT_UNROLL
