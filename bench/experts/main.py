@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import torch
 from harness import Point, measure
-from suites import EXPERTS, OTHER_EXPERTS, SUITES
+from suites import OTHER_SHAPES, SUITES, USUAL_SHAPES
 
 
 def report(points: Iterator[Point], seconds: float) -> None:
@@ -35,7 +35,7 @@ def main() -> None:
     # ./run first calls this with no library, so that a mistake is refused before any kernel compiles.
     parser.add_argument("--library", help=argparse.SUPPRESS)
     parser.add_argument("--suite", nargs="+", choices=list(SUITES), default=list(SUITES))
-    parser.add_argument("--other-shapes", action="store_true", help="experts that no choice of tile was made on")
+    parser.add_argument("--other-shapes", action="store_true", help="sizes that no fit or tuning has seen")
     parser.add_argument("--seconds", type=float, default=0.02, help="for each contender on each shape")
     flags = parser.parse_args()
     if not torch.cuda.is_available():
@@ -48,7 +48,7 @@ def main() -> None:
         for name in flags.suite:
             torch.manual_seed(1)
             print(f"\n{SUITES[name].__doc__}")
-            report(SUITES[name](library, OTHER_EXPERTS if flags.other_shapes else EXPERTS), flags.seconds)
+            report(SUITES[name](library, OTHER_SHAPES if flags.other_shapes else USUAL_SHAPES), flags.seconds)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import csv
 import ctypes
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -10,15 +11,37 @@ from harness import Contender, Point, Product, call_of, is_close
 
 BF16, E4M3 = torch.bfloat16, torch.float8_e4m3fn
 BLOCK = 128
-#: Experts, and the output and input features of each.
-EXPERTS = [(8, 14336, 4096), (32, 4096, 7168), (128, 1536, 2048), (128, 2048, 768)]
-#: Shapes that no choice of tile was made on.
-OTHER_EXPERTS = [(32, 5760, 2880), (64, 2816, 2048), (16, 5120, 8192), (160, 5120, 192)]
 ROWS_IN_GROUP = [4, 32, 256, 2048]
-TOKENS = [1, 4, 16, 48, 96, 160, 320, 640, 2000]
 #: A graph passes over at least this many bytes of weights, so that none is still in L2 when its turn comes again.
 COLD_BYTES = 160 << 20
-Shapes = list[tuple[int, int, int]]
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """The sizes of all suites."""
+
+    #: How many experts, and the output and input features of each.
+    experts: list[tuple[int, int, int]]
+    #: A file in bench/ that lists dense layers.
+    layers: str
+    tokens: list[int]
+    #: The rows and columns of the matrices to quantize.
+    quantized: list[tuple[int, int]]
+
+
+USUAL_SHAPES = Shapes(
+    experts=[(8, 14336, 4096), (32, 4096, 7168), (128, 1536, 2048), (128, 2048, 768)],
+    layers="layers.csv",
+    tokens=[1, 4, 16, 48, 96, 160, 320, 640, 2000],
+    quantized=[(16384, 7168), (30000, 2880), (65536, 2048)],
+)
+#: These played no part in choosing tiles or tuning kernels.
+OTHER_SHAPES = Shapes(
+    experts=[(32, 5760, 2880), (64, 2816, 2048), (16, 5120, 8192), (160, 5120, 192)],
+    layers="other_layers.csv",
+    tokens=[2, 12, 36, 72, 200, 440, 760, 1300, 3100],
+    quantized=[(9000, 12288), (21001, 5120), (77777, 1408)],
+)
 
 
 def blocks(length: int) -> int:
@@ -55,7 +78,7 @@ class Routing:
 
 
 def routed(shapes: Shapes) -> Iterator[tuple[str, int, torch.Tensor, Routing]]:
-    for experts, out, inputs in shapes:
+    for experts, out, inputs in shapes.experts:
         weights = normal(experts, out, inputs)
         for rows in ROWS_IN_GROUP:
             yield f"{experts} x {out} x {inputs}, {rows} rows", rows, weights, Routing(experts, rows)
@@ -157,14 +180,14 @@ def layer_point(library: ctypes.CDLL, tokens: int, w: torch.Tensor, w_scales: to
     )
 
 
-def layers_suite(library: ctypes.CDLL, _shapes: Shapes) -> Iterator[Point]:
-    """Block-scaled e4m3 on the layers of layers.csv, against the best of cuBLASLt's first four heuristics."""
-    with (Path(__file__).parent.parent / "layers.csv").open(encoding="utf-8") as file:
+def layers_suite(library: ctypes.CDLL, shapes: Shapes) -> Iterator[Point]:
+    """Block-scaled e4m3 on dense layers, against the best of cuBLASLt's first four heuristics."""
+    with (Path(__file__).parent.parent / shapes.layers).open(encoding="utf-8") as file:
         layers = [(int(row["out"]), int(row["in"])) for row in csv.DictReader(file)]
     for out, inputs in layers:
         copies = 1 + COLD_BYTES // (out * inputs)
         w, w_scales = normal(copies, out, inputs).to(E4M3), scales(copies, blocks(out), padded(blocks(inputs)))
-        for tokens in TOKENS:
+        for tokens in shapes.tokens:
             yield layer_point(library, tokens, w, w_scales)
 
 
@@ -184,9 +207,9 @@ def quantize_point(library: ctypes.CDLL, rows: int, cols: int, block: tuple[int,
     return Point(label, "all", product, {"tilemat": Contender(product.work(*block), is_right), "copy": copy})
 
 
-def quantize_suite(library: ctypes.CDLL, _shapes: Shapes) -> Iterator[Point]:
+def quantize_suite(library: ctypes.CDLL, shapes: Shapes) -> Iterator[Point]:
     """From bf16 to e4m3, against a copy of as many bytes."""
-    for rows, cols in [(16384, 7168), (30000, 2880), (65536, 2048)]:
+    for rows, cols in shapes.quantized:
         for block in [(1, BLOCK), (BLOCK, 1), (BLOCK, BLOCK)]:
             yield quantize_point(library, rows, cols, block)
 
