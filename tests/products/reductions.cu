@@ -187,6 +187,32 @@ KERNEL_CASE("dot of 64-bit integers is exact, and saturates only when it is stor
     CHECK(dot(largest, largest) == UINT64_MAX);
 }
 
+KERNEL_CASE("dot of 64-bit integers is rounded once") {
+    // Each sum is a tie between two results, plus 1. Rounding it to double first would lose the 1.
+    const auto power = [](int exponent) { return std::int64_t{1} << exponent; };
+    const TargetMatrix<std::int64_t> x{{power(60), power(52), 1}};
+    TargetMatrix<__nv_bfloat16> narrow(1, 1);
+    dot(x, TargetMatrix<std::int64_t>{{1, 1, 1}}, narrow);
+    CHECK(all_equal(narrow, 0x1.02p60));
+
+    // These are at least 2¹²⁷ in magnitude.
+    const auto store_into = [&](auto& out, int sign, int exponent) {
+        const TargetMatrix<std::int64_t> y{{INT64_MIN, INT64_MIN, power(60), 1}};
+        if (sign > 0) dot(y, TargetMatrix<std::int64_t>{{INT64_MIN, INT64_MIN, power(exponent - 60), 1}}, out);
+        else dot(y, TargetMatrix<std::int64_t>{{INT64_MAX, INT64_MAX, -power(exponent - 60) - 16, -1}}, out);
+    };
+    TargetMatrix<float> single(1, 1);
+    TargetMatrix<double> wide(1, 1);
+    for (const int sign : {1, -1}) {
+        store_into(narrow, sign, 127 - 8);
+        store_into(single, sign, 127 - 24);
+        store_into(wide, sign, 127 - 53);
+        CHECK(all_equal(narrow, sign * 0x1.02p127));
+        CHECK(all_equal(single, sign * 0x1.000002p127));
+        CHECK(all_equal(wide, sign * 0x1.0000000000001p127));
+    }
+}
+
 KERNEL_CASE("reduce takes the user's functors and types") {
     const Extent3 none{INFINITY, -INFINITY, 0};
     const auto x = generated<float, ColMajor>(70, 200, [](Index i, Index j) { return 5 + i + 2 * j; });

@@ -48,12 +48,25 @@ public:
     template <class To>
         requires std::is_arithmetic_v<To>
     TILEMAT_INLINE explicit operator To() const {
-        const bool fits_int128 = high_ == static_cast<std::int64_t>(high_.low);
-        return fits_int128 ? detail::convert<To>(Int128(low_, high_.low))
-                           : detail::convert<To>(high_.nearest_double() * 0x1p64);
+        if constexpr (std::is_same_v<To, float>) return static_cast<float>(double_for_narrowing());
+        else if (fits_int128()) return detail::convert<To>(Int128(low_, high_.low));
+        else return detail::convert<To>(high_with_sticky_bit().nearest_double() * 0x1p64);
+    }
+
+    /// A double that rounds to float, and to any narrower type, as this integer itself would.
+    [[nodiscard]] TILEMAT_INLINE double double_for_narrowing() const {
+        return fits_int128() ? Int128(low_, high_.low).double_for_narrowing()
+                             : high_with_sticky_bit().double_for_narrowing() * 0x1p64;
     }
 
 private:
+    [[nodiscard]] TILEMAT_INLINE bool fits_int128() const { return high_ == static_cast<std::int64_t>(high_.low); }
+
+    /// The high part, with its last bit set if the low part is not 0. A tie then stays a tie only if it is exact.
+    [[nodiscard]] TILEMAT_INLINE Int128 high_with_sticky_bit() const {
+        return {high_.low | (low_ != 0 ? 1U : 0U), high_.high};
+    }
+
     Int128 high_;
     std::uint64_t low_;
 };

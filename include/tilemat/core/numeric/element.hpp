@@ -48,8 +48,10 @@ TILEMAT_INLINE float widen(T x) {
 /// to `To` as `x` itself would.
 template <class To, class From>
 TILEMAT_INLINE To to_narrow_float(From x) {
-    if constexpr (is_integer<From> && sizeof(From) >= sizeof(double)) {
-        return detail::to_narrow_float<To>(Int128(x).double_for_narrowing());
+    if constexpr (requires { x.double_for_narrowing(); }) {
+        return detail::to_narrow_float<To>(x.double_for_narrowing());
+    } else if constexpr (std::is_integral_v<From> && sizeof(From) >= sizeof(double)) {
+        return detail::to_narrow_float<To>(Int128(x));
     } else if constexpr (is_fp8<To>) {
         if constexpr (std::is_same_v<From, float>) return To(x);
         else return To(static_cast<double>(x));
