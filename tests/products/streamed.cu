@@ -3,9 +3,11 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <complex>
 #include <cstdio>
+#include <optional>
 #include <thread>
 
 #include <tilemat/streamed.hpp>
@@ -313,6 +315,27 @@ TEST_CASE("a streamed product waits for every GPU that it names" * doctest::skip
     check_cuda(cudaSetDevice(0), "changing device");
     multiply<Streamed, Naive>(a, a, c, {.devices = {1}});
     CHECK(c(0, 0) == 9);
+}
+
+TEST_CASE("a PinnedMatrix outlasts the pending work of every GPU" * doctest::skip(!has_gpu())) {
+    const auto set_late = [](void* flag) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        *static_cast<std::atomic<bool>*>(flag) = true;
+    };
+    for (int device = 0; device < gpu_count(); ++device) {
+        // The larger size is registered, and the smaller comes from cudaHostAlloc.
+        for (const Index rows : {1, 1000}) {
+            auto x = std::make_optional<PinnedMatrix<float>>(rows, 1000);
+            std::atomic<bool> has_run = false;
+            check_cuda(cudaSetDevice(device), "changing device");
+            const Stream stream;
+            check_cuda(cudaLaunchHostFunc(stream.handle, set_late, &has_run), "queueing a function");
+            check_cuda(cudaSetDevice(0), "changing device");
+            CHECK(detail::has_context(device));
+            x.reset();
+            CHECK(has_run);
+        }
+    }
 }
 #endif
 

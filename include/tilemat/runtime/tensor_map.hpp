@@ -1,31 +1,15 @@
-// Encodes a tensor map for TMA. That needs a driver function, which is looked up through the runtime, so that no
-// program has to link the driver.
+// Encodes a tensor map for TMA.
 #pragma once
-
-#include <cuda.h>
-#include <cuda_runtime_api.h>
 
 #include <bit>
 
 #include "tilemat/arch/tma.hpp"
+#include "tilemat/runtime/driver.hpp"
 
 namespace tilemat::detail {
 
 inline arch::TensorMap encode_for_gpu(const arch::Tensor& tensor) {
-    static const auto encode = [] {
-        const char* const name = "cuTensorMapEncodeTiled";
-        void* function = nullptr;
-        cudaDriverEntryPointQueryResult found{};
-        // A program built with CUDA 12 may load any libcudart.so.12, and those before 12.5 lack the newer function.
-#if CUDART_VERSION < 13000
-        const cudaError_t status = cudaGetDriverEntryPoint(name, &function, cudaEnableDefault, &found);
-#else
-        const cudaError_t status = cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, &found);
-#endif
-        detail::check_cuda(status, "finding ", name);
-        if (found != cudaDriverEntryPointSuccess) fail("the driver lacks ", name);
-        return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(function);
-    }();
+    static const auto encode = driver_function<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
     // Indexed by log2 of the element's size, and by log2 of the 16-byte chunks in a line of the box.
     constexpr CUtensorMapDataType types[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
                                              CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};

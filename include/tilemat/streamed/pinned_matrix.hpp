@@ -52,10 +52,8 @@ public:
 
 private:
     static detail::Storage<Host> allocate(std::size_t bytes) {
-        int gpus = 0;
-        if (bytes > 0 && cudaGetDeviceCount(&gpus) != cudaSuccess) static_cast<void>(cudaGetLastError());
-        const int device = gpus > 0 ? detail::current_device() : detail::panels::on_cpu;
-        return detail::Storage<Host>::adopting(detail::streaming::allocate_pinned(device, static_cast<Index>(bytes)));
+        return detail::Storage<Host>::adopting(
+            detail::streaming::allocate_pinned_for_all_gpus(static_cast<Index>(bytes)));
     }
 };
 

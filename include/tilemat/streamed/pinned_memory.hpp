@@ -9,6 +9,7 @@
 #endif
 
 #include "tilemat/panels/stream.hpp"
+#include "tilemat/runtime/driver.hpp"
 #include "tilemat/streamed/threads.hpp"
 
 namespace tilemat::detail::streaming {
@@ -23,14 +24,19 @@ inline void fill_with_zeros(void* start, Index bytes) {
     });
 }
 
-/// Call this before freeing a buffer, since a copy on any stream of the device may still be using it.
-inline void prepare_to_free(void* pinned, int device) noexcept {
-    Allocations::all().remove(pinned);
+/// Waits for all streams of a GPU, unless this process has no context on it.
+inline void finish_copies_on(int device) noexcept {
     try {
-        wait_for_device(device);
+        if (has_context(device)) wait_for_device(device);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
         // A GPU that has failed or shut down copies nothing.
     }
+}
+
+/// Call this before freeing a buffer, since a copy on any stream of the device may still be using it.
+inline void prepare_to_free(void* pinned, int device) noexcept {
+    Allocations::all().remove(pinned);
+    streaming::finish_copies_on(device);
 }
 
 /// Null if the buffer is small, or if the system cannot do it.
@@ -86,6 +92,19 @@ inline Owner allocate_pinned(int device, Index bytes) {
     Allocations::all().add(memory, bytes, device);
     note_gpu_in_use();
     return memory;
+}
+
+/// The same for memory that a user may copy with any GPU, so that freeing it must wait for all of them.
+inline Owner allocate_pinned_for_all_gpus(Index bytes) {
+    int gpus = 0;
+    if (bytes > 0 && cudaGetDeviceCount(&gpus) != cudaSuccess) static_cast<void>(cudaGetLastError());
+    const int device = gpus > 0 ? current_device() : panels::on_cpu;
+    const Owner memory = streaming::allocate_pinned(device, bytes);
+    return {memory.get(), [memory, device, gpus](void* /*pinned*/) {
+                for (int other = 0; other < gpus; ++other) {
+                    if (other != device) streaming::finish_copies_on(other);
+                }
+            }};
 }
 
 }  // namespace tilemat::detail::streaming
