@@ -60,6 +60,19 @@ public:
         };
     }
 
+    /// A timer for one of the `products` that the graph holds. The stopwatch must outlive it.
+    [[nodiscard]] Timer graph_timer(tilemat::Index products) const {
+        return [this, products](int count) {
+            const auto replays = tilemat::detail::ceil_div<tilemat::Index>(count, products);
+            // The GPU is still busy with this replay when the timed ones are submitted, so their launch is not timed.
+            replay();
+            const double seconds = seconds_for([&] {
+                for (tilemat::Index i = 0; i < replays; ++i) replay();
+            });
+            return seconds * count / static_cast<double>(replays * products);
+        };
+    }
+
 private:
     static Owned<cudaEvent_t> event() {
         return create([](cudaEvent_t* out) { return cudaEventCreate(out); }, cudaEventDestroy);

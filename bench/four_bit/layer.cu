@@ -91,7 +91,7 @@ LayerProduct::LayerProduct(const Layer& layer, Index tokens, double seconds)
         };
         static_cast<void>(watches[i].seconds_for([&] { multiply(1); }));
         watches[i].capture([&] { multiply(cublas_products_); });
-        timers.push_back(timer_of(watches[i], cublas_products_));
+        timers.push_back(watches[i].graph_timer(cublas_products_));
     }
     if (timers.empty()) throw std::runtime_error("cuBLASLt has no kernel for " + title_of(task));
     const auto times = tilemat::detail::median_seconds(timers, seconds / static_cast<double>(timers.size()), 3);
@@ -112,18 +112,7 @@ Timer LayerProduct::checked_timer(Stopwatch& watch, const Multiply& multiply) {
         y_.data(), reference_.data(), count, std::sqrt(static_cast<float>(x_.cols())) / 3, wrong.data());
     if (const int found = to_host(wrong)(0, 0); found != 0)
         tilemat::detail::fail(found, " elements of a ", y_.rows(), " x ", y_.cols(), " result are wrong");
-    return timer_of(watch, products);
-}
-
-Timer LayerProduct::timer_of(const Stopwatch& watch, Index products) {
-    return [&watch, products](int count) {
-        // The GPU is still busy with this replay when the timed ones are submitted, so their launch is not timed.
-        watch.replay();
-        const double seconds = watch.seconds_for([&] {
-            for (int i = 0; i < count; i += static_cast<int>(products)) watch.replay();
-        });
-        return seconds * count / static_cast<double>(tilemat::detail::round_up<Index>(count, products));
-    };
+    return watch.graph_timer(products);
 }
 
 Index LayerProduct::products_in_graph(std::size_t copies) const {

@@ -34,12 +34,11 @@ public:
     LayerProduct(const Layer& layer, Index tokens, double seconds);
 
     /// Each timer replays a graph, and gives the time of one product. `watch` must outlive it.
-    [[nodiscard]] Timer cublas_timer() const { return timer_of(rival_, cublas_products_); }
+    [[nodiscard]] Timer cublas_timer() const { return rival_.graph_timer(cublas_products_); }
     /// It throws if a replay of the graph gives a wrong result.
     [[nodiscard]] Timer checked_timer(Stopwatch& watch, const Multiply& multiply);
 
 private:
-    [[nodiscard]] static Timer timer_of(const Stopwatch& watch, Index products);
     /// A whole number of passes through so many copies, for a graph of about half a millisecond.
     [[nodiscard]] Index products_in_graph(std::size_t copies) const;
 

@@ -15,10 +15,7 @@ Timer timer_for(Stopwatch& watch, const Contender& contender, const Shape& shape
     watch.capture([&] {
         for (int i = 0; i < in_graph; ++i) contender.multiply(shape, buffers, watch.stream());
     });
-    return [replays = watch.timer([&](cudaStream_t) { watch.replay(); })](int count) {
-        const int graphs = tilemat::detail::ceil_div(count, in_graph);
-        return replays(graphs) * count / (graphs * in_graph);
-    };
+    return watch.graph_timer(in_graph);
 }
 
 /// Each row has SplitDouble's time and errors, and for each rival its time over that, and its errors.
