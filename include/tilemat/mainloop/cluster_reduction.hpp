@@ -24,7 +24,11 @@ struct ClusterReduction {
     [[nodiscard]] TILEMAT_INLINE bool is_owner() const { return by_parts.divide(warp).remainder == own_part; }
 
     /// All consumer warps of the cluster call this after their only tile. `barrier` must not have been used before.
-    template <class Sum, int Count>
+    ///
+    /// A vector goes out from four adjacent registers, which decides each accumulator's register bank. If the
+    /// accumulators are `Promoted` totals, neighbours change places in the vector. Each total then lies in the other
+    /// bank than the partial sum that the main loop adds to it.
+    template <bool Promoted = false, class Sum, int Count>
     TILEMAT_INLINE void run(Sum (&accumulators)[Count], int width, arch::Barrier* barrier) const {
         // The pins stop the compiler from hoisting the address arithmetic above the main loop, which needs the
         // registers.
@@ -44,6 +48,7 @@ struct ClusterReduction {
                 // If the store takes the accumulators' own registers as operands, ptxas serialises every wgmma.
                 TILEMAT_UNROLL
                 for (unsigned& word : words.values) word = arch::opaque(static_cast<int>(word));
+                if constexpr (Promoted) words = {words[1], words[0], words[3], words[2]};
                 arch::store_in_block(slot + vector * warp_size * vector_bytes, first_rank + owner * rank_step, words,
                                      barrier);
             });
@@ -59,7 +64,8 @@ struct ClusterReduction {
                 const auto more = arch::load<4>(arch::Access::shared_load, source, arch::Site());
                 TILEMAT_UNROLL
                 for (int i = 0; i < 4; ++i)
-                    accumulators[4 * vector + i] = PlusTimes<Sum>::add(accumulators[4 * vector + i], more[i]);
+                    accumulators[4 * vector + i] =
+                        PlusTimes<Sum>::add(accumulators[4 * vector + i], more[i ^ int{Promoted}]);
             });
         }
     }

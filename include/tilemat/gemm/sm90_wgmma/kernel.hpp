@@ -29,6 +29,7 @@ protected:
     static constexpr int bands = config.bands();
     static constexpr int padded_width = round_up(MostWidth, 16);
     static constexpr bool uses_registers = config.uses_registers();
+    static constexpr bool promotes = config.input.sums_apart();
     static constexpr bool moves_registers = config.consumers(MostRows) > 1;
     static constexpr int producer_registers = config.producer_registers();
     static constexpr int consumer_registers = config.consumer_registers();
@@ -186,7 +187,8 @@ protected:
             if (Math::lag > 0 && steps > 0 && ring.lane_releases()) ring.release(ring.previous_stage());
             if constexpr (Problem::terms > 1) math.join(params.problem, place);
             if constexpr (is_flexible) {
-                if (params.cluster_parts > 1) reduction.run(math.accumulators[0], width_of(params), ring.spare());
+                if (params.cluster_parts > 1)
+                    reduction.template run<promotes>(math.accumulators[0], width_of(params), ring.spare());
             }
             if (has_results) epilogue.store(place, math.accumulators, is_last);
             if (is_last) break;

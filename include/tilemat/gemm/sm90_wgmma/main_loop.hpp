@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tilemat/gemm/sm90_wgmma/scale_loader.hpp"
+#include "tilemat/mainloop/promoting_product.hpp"
 
 namespace tilemat::detail {
 
@@ -73,8 +74,8 @@ private:
     template <int Width>
     static constexpr int span = config.span(Width);
 
-    /// The main loop. With one consumer, the tensor cores idle from the last wgmma of a step to the first of the next.
-    /// So the loop tests the next stage's barrier while they are still busy, and then seldom has to wait for it.
+    /// The main loop. A consumer's wgmmas pause from one step to the next, so as little as possible happens there. The
+    /// next stage's barrier is tested while they still run, and the inner loop ends only if that stage was not full.
     template <int Width, bool Swaps>
     static TILEMAT_INLINE void multiply(const Params& params, StageRing& ring, Math& math, int step, int end) {
         using LeftLayout = std::conditional_t<Swaps, LayoutB, LayoutA>;
@@ -83,27 +84,33 @@ private:
         bool releases = step >= Math::lag && ring.lane_releases();
         int previous = ring.previous_stage();
         std::byte* stage = stage_of(params, ring);
-        TILEMAT_NO_UNROLL
-        do {
-            if (!is_full) ring.wait_until_full();
-            const TmaTile<T, Depth, MostRows, LeftLayout> left(stage);
-            const TmaTile<T, Depth, Width, RightLayout> right(stage + params.memory.left_bytes);
-            const int current = ring.stage();
+        const auto meanwhile = [&] {
             ring.advance();
             stage = stage_of(params, ring);
-            const auto release = [&] {
-                if (releases) ring.release(Math::lag == 0 ? current : previous);
-            };
-            const auto loaded = [&] { ring.finish_loads(current); };
-            const auto meanwhile = [&] { is_full = ring.is_full(); };
-            const StepHooks<decltype(meanwhile), decltype(loaded), decltype(release)> hooks{meanwhile, loaded, release};
-            if constexpr (Problem::is_scaled)
-                math.template accumulate<span<Width>>(left, right, Scales::template of_stage<Swaps>(params, current),
-                                                      hooks);
-            else math.template accumulate<span<Width>>(left, right, hooks);
-            previous = current;
-            releases = ring.lane_releases();
-        } while (++step < end);
+            is_full = ring.is_full();
+        };
+        TILEMAT_NO_UNROLL
+        do {
+            ring.wait_until_full();
+            TILEMAT_NO_UNROLL
+            do {
+                const TmaTile<T, Depth, MostRows, LeftLayout> left(stage);
+                const TmaTile<T, Depth, Width, RightLayout> right(stage + params.memory.left_bytes);
+                const int current = ring.stage();
+                const auto loaded = [&] { ring.finish_loads(current); };
+                const auto release = [&] {
+                    if (releases) ring.release(Math::lag == 0 ? current : previous);
+                };
+                using Hooks = StepHooks<decltype(meanwhile), decltype(loaded), decltype(release)>;
+                const Hooks hooks{meanwhile, loaded, release};
+                if constexpr (Problem::is_scaled)
+                    math.template accumulate<span<Width>>(left, right, hooks,
+                                                          Scales::template of_stage<Swaps>(params, current));
+                else math.template accumulate<span<Width>>(left, right, hooks);
+                previous = current;
+                releases = ring.lane_releases();
+            } while (++step < end && is_full);
+        } while (step < end);
     }
 
     static TILEMAT_INLINE std::byte* stage_of(const Params& params, const StageRing& ring) {

@@ -4,7 +4,7 @@
 #include "tilemat/arch/async_copy.hpp"
 #include "tilemat/arch/counted_copy.hpp"
 #include "tilemat/gemm/sm90_wgmma/params.hpp"
-#include "tilemat/mainloop/scaled_warpgroup_product.hpp"
+#include "tilemat/mainloop/lane_scales.hpp"
 
 namespace tilemat::detail {
 

@@ -1,9 +1,9 @@
-// Block scales on wgmma: each K step is summed separately, as fp8 needs anyway, then scaled and added to the total.
+// The block scales of one K step on wgmma, from a stage to the registers of the lanes that apply them.
 #pragma once
 
 #include "tilemat/core/numeric/rounding.hpp"
 #include "tilemat/core/problem/block_scales.hpp"
-#include "tilemat/mainloop/warpgroup_product.hpp"
+#include "tilemat/mainloop/warpgroup_operands.hpp"
 
 namespace tilemat::detail {
 
@@ -66,12 +66,12 @@ public:
         }
     }
 
-    /// The combined scale of the lane's accumulator `i`.
-    TILEMAT_INLINE float operator[](int i) const {
+    /// `sum` plus the scaled `partial`, for the lane's accumulator `i`.
+    [[nodiscard]] TILEMAT_INLINE float add(float sum, float partial, int i) const {
         const int row = i / 2 % rows;
         const int col = RightPitch == 1 ? i / 4 * 2 + i % 2 : i / 4 * 8 / run;
-        if constexpr (premultiplies) return factors_[row][col];
-        else return detail::rounded_product(of_rows_[row], factors_[0][col]);
+        if constexpr (premultiplies) return std::fma(partial, factors_[row][col], sum);
+        else return std::fma(partial, detail::rounded_product(of_rows_[row], factors_[0][col]), sum);
     }
 
 private:
@@ -85,62 +85,13 @@ private:
     float factors_[premultiplies ? rows : 1][cols];
 };
 
-/// Replaces WarpgroupProduct for inputs with block scales. A K step must lie within one scale block.
-template <class T, int Bands, int MostWidth, bool UsesRegisters>
-class ScaledWarpgroupProduct {
-    using Operands = WarpgroupOperands<T, Bands, UsesRegisters>;
-
+/// For inputs with no scales.
+template <int Width, bool UsesRegisters>
+class LaneScales<0, 0, Width, UsesRegisters> {
 public:
-    static constexpr int lag = 0;
-
-    float accumulators[Bands][MostWidth / 2] = {};
-
-    TILEMAT_INLINE explicit ScaledWarpgroupProduct(int warp) : operands_(warp) {}
-
-    /// The scales are loaded before the wgmmas are issued. A warp issues its last wgmma only when the others are nearly
-    /// done, and its loads from shared memory are slow while any wgmma is running.
-    template <int Span, class Left, class Right, int LeftPitch, int RightPitch, class Hooks>
-    TILEMAT_INLINE void accumulate(const Left& left, const Right& right,
-                                   const StageScales<LeftPitch, RightPitch>& stage, const Hooks& hooks) {
-        constexpr int rest = Right::cols - Span;
-        TILEMAT_UNROLL
-        for (int band = 0; band < Bands; ++band) {
-            LaneScales<LeftPitch, RightPitch, Right::cols, UsesRegisters> scales(stage, operands_.first_row(band));
-            if (band == 0) hooks.meanwhile();
-            typename Operands::template Band<Left> taken;
-            operands_.take(taken, left, band);
-            add_span<0, Span>(taken, left, right, scales, band, hooks);
-            if constexpr (rest > 0) add_span<Span, rest>(taken, left, right, scales, band, hooks);
-        }
-    }
-
-    TILEMAT_INLINE void finish() { detail::pin_all(accumulators); }
-
-private:
-    template <int First, int Span, class Taken, class Left, class Right, class Scales, class Hooks>
-    TILEMAT_INLINE void add_span(const Taken& taken, const Left& left, const Right& right, Scales& scales, int band,
-                                 const Hooks& hooks) {
-        AccumulatorOf<T> partial[Span / 2];
-        operands_.template start_step<Span>(partial, taken, left, band, right, First);
-        if constexpr (First == 0) scales.prepare();
-        if (band == Bands - 1 && First == 0) hooks.loaded();
-        arch::wgmma_wait<0>();
-        detail::pin_all(partial);
-        if (band == Bands - 1 && First + Span == Right::cols) hooks.release();
-        TILEMAT_UNROLL
-        for (int i = 0; i < Span / 2; ++i) {
-            float& sum = accumulators[band][First / 2 + i];
-            sum = std::fma(static_cast<float>(partial[i]), scales[First / 2 + i], sum);
-        }
-    }
-
-    Operands operands_;
-};
-
-template <class Problem, int Bands, int MostWidth, bool UsesRegisters, bool MayLag>
-    requires Problem::is_scaled
-struct WarpgroupMathOf<Problem, Bands, MostWidth, UsesRegisters, MayLag> {
-    using type = ScaledWarpgroupProduct<typename Problem::Input, Bands, MostWidth, UsesRegisters>;
+    TILEMAT_INLINE LaneScales(const StageScales<0, 0>& /*scales*/, int /*first_row*/) {}
+    TILEMAT_INLINE void prepare() {}
+    [[nodiscard]] TILEMAT_INLINE float add(float sum, float partial, int /*i*/) const { return sum + partial; }
 };
 
 }  // namespace tilemat::detail
