@@ -52,6 +52,10 @@ bool scaled_dense(const bench::ExpertCall* call);
 bool scaled_rows(const bench::ExpertCall* call);
 /// The same as `scaled_dense`, by cuBLASLt's heuristic number `rank`. It pads the tokens to a multiple of 4.
 bool scaled_cublas(const bench::ExpertCall* call, int rank);
+/// Lists the promising *ways* to run `scaled_dense` on this shape. The next two functions refer to them by number.
+int count_scaled_ways(const bench::ExpertCall* call);
+const char* name_scaled_way(int number);
+bool scaled_way(const bench::ExpertCall* call, int number);
 /// From the bf16 `y`, which is `tokens` x `in`, into `x` and `x_scales`. A block is `rows` x `cols`.
 bool quantized(const bench::ExpertCall* call, int rows, int cols);
 }

@@ -22,7 +22,7 @@ class Shapes:
 
     #: How many experts, and the output and input features of each.
     experts: list[tuple[int, int, int]]
-    #: A file in bench/ that lists dense layers.
+    #: The project's file that lists dense layers.
     layers: str
     tokens: list[int]
     #: The rows and columns of the matrices to quantize.
@@ -31,14 +31,14 @@ class Shapes:
 
 USUAL_SHAPES = Shapes(
     experts=[(8, 14336, 4096), (32, 4096, 7168), (128, 1536, 2048), (128, 2048, 768)],
-    layers="layers.csv",
+    layers="bench/layers.csv",
     tokens=[1, 4, 16, 48, 96, 160, 320, 640, 2000],
     quantized=[(16384, 7168), (30000, 2880), (65536, 2048)],
 )
 #: These played no part in choosing tiles or tuning kernels.
 OTHER_SHAPES = Shapes(
     experts=[(32, 5760, 2880), (64, 2816, 2048), (16, 5120, 8192), (160, 5120, 192)],
-    layers="other_layers.csv",
+    layers="bench/other_layers.csv",
     tokens=[2, 12, 36, 72, 200, 440, 760, 1300, 3100],
     quantized=[(9000, 12288), (21001, 5120), (77777, 1408)],
 )
@@ -180,13 +180,18 @@ def layer_point(library: ctypes.CDLL, tokens: int, w: torch.Tensor, w_scales: to
     )
 
 
-def layers_suite(library: ctypes.CDLL, shapes: Shapes) -> Iterator[Point]:
-    """Block-scaled e4m3 on dense layers, against the best of cuBLASLt's first four heuristics."""
-    with (Path(__file__).parent.parent / shapes.layers).open(encoding="utf-8") as file:
+def cold_layers(name: str) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    """For each layer of a file in the project, more copies of its weights than L2 holds, and their scales."""
+    with (Path(__file__).parents[2] / name).open(encoding="utf-8") as file:
         layers = [(int(row["out"]), int(row["in"])) for row in csv.DictReader(file)]
     for out, inputs in layers:
         copies = 1 + COLD_BYTES // (out * inputs)
-        w, w_scales = normal(copies, out, inputs).to(E4M3), scales(copies, blocks(out), padded(blocks(inputs)))
+        yield normal(copies, out, inputs).to(E4M3), scales(copies, blocks(out), padded(blocks(inputs)))
+
+
+def layers_suite(library: ctypes.CDLL, shapes: Shapes) -> Iterator[Point]:
+    """Block-scaled e4m3 on dense layers, against the best of cuBLASLt's first four heuristics."""
+    for w, w_scales in cold_layers(shapes.layers):
         for tokens in shapes.tokens:
             yield layer_point(library, tokens, w, w_scales)
 

@@ -44,6 +44,7 @@ inline constexpr Field<Sm90Rates> fields_of_sm90[]{{"launch", &Sm90Rates::launch
                                                    {"box", &Sm90Rates::box},
                                                    {"stall", &Sm90Rates::stall},
                                                    {"promotion", &Sm90Rates::promotion},
+                                                   {"column_scale", &Sm90Rates::column_scale},
                                                    {"latency", &Sm90Rates::latency},
                                                    {"load", &Sm90Rates::load},
                                                    {"straddle", &Sm90Rates::straddle},

@@ -30,8 +30,20 @@ Setting setting_in(const bench::Shape& shape) {
     return {catalogue_for<Request<NoExecutor, decltype(problem), Chosen>, Families>.entries(), workload_of(problem)};
 }
 
+/// The block-scaled product that `experts --survey` times. The planner looks only at the types of the scales.
+Setting scaled_setting(const bench::Shape& shape) {
+    using Input = bench::e4m3::Input;
+    const auto dense = bench::dense_problem<Input, bench::e4m3::Output, RowMajor, ColMajor>(shape);
+    const auto a = block_scaled<1, 128>(MatrixView<const Input>(), MatrixView<const float>());
+    const auto b = block_scaled<128, 128>(MatrixView<const Input, ColMajor>(), MatrixView<const float>());
+    auto problem = with_inputs(dense, dense.a, dense.b, groups_of<false>(a, b), scales_of<false>(a, b));
+    return {StructuredProduct<Families, NoExecutor, decltype(problem), Choices<>, false>::catalogue().entries(),
+            workload_of(problem)};
+}
+
 template <class Type, class... Others>
 Setting setting_of(const std::string& type, const std::string& layout, const bench::Shape& shape) {
+    if (type == "scaled" && layout == "rc") return scaled_setting(shape);
     if (type == Type::info.name) {
         if (layout == "rr") return setting_in<Type, RowMajor, RowMajor>(shape);
         if (layout == "rc") return setting_in<Type, RowMajor, ColMajor>(shape);

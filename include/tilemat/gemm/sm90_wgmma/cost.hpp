@@ -17,9 +17,11 @@ struct Sm90Rates {
 
     /// The shortest time of a K step, and what each further TMA box adds to it.
     double step, box;
-    /// The extra time of a step whose consumer cannot leave a wgmma in flight, and the time to add one column of fp8
+    /// The extra time of a step whose consumer cannot leave a wgmma in flight, and the time to promote one column of
     /// partial sums.
     double stall, promotion;
+    /// The time to load and apply the block scale of one column, if each column of the width has its own.
+    double column_scale;
     /// The time from the release of a stage until it is full again.
     double latency;
     /// TMA's bandwidth, and its slowdown on a line that does not start at a cache line, that does not start at a
@@ -69,6 +71,7 @@ inline constexpr Sm90Rates sm90_rates{.launch = 1.45,
                                       .box = 41.2,
                                       .stall = 176,
                                       .promotion = 0.604,
+                                      .column_scale = 1.91,
                                       .latency = 2640,
                                       .load = 282,
                                       .straddle = 4.72,
@@ -142,9 +145,10 @@ private:
         const double depth_bytes = config_.depth * input.size;
         const double band = depth_bytes / 32 * width_ / 2 * (input.terms > 1 ? 1.5 : 1);
         const double arithmetic = band * rows_ / arch::warpgroup_rows;
-        const bool stalls = input.is_fp8() || config_.uses_registers();
-        const double consumer =
-            config_.bands() * (band + (input.is_fp8() ? rates_.promotion * width_ : 0)) + rates_.stall;
+        const bool stalls = input.sums_apart() || config_.uses_registers();
+        const double for_column = (input.sums_apart() ? rates_.promotion : 0) +
+                                  (config_.right_scale_pitch(variant_.swaps) == 1 ? rates_.column_scale : 0);
+        const double consumer = config_.bands() * (band + for_column * width_) + rates_.stall;
 
         const auto boxes = [&](bool k_major, int side) {
             const int length = (k_major ? config_.depth : side) * input.size;
