@@ -12,7 +12,8 @@ group(split_float products/split_float products/fused products/semirings product
 group(split_double products/split_double products/split_double_guard)
 group(16_bits products/half products/bf16 products/engines products/thin_mma products/small_batch)
 group(8_bits products/int8 products/fp8 products/scratch products/int32 products/extremes products/wide_results)
-group(wide products/tf32 products/double products/complex products/contraction products/streamed)
+group(wide products/tf32 products/double products/complex products/contraction products/streamed
+      products/pinned_matrix)
 group(tiles products/tiles products/warp_mma products/warpgroup_mma products/epilogue)
 group(flexible_wgmma products/flexible_wgmma products/combine products/batch_invariant)
 group(structured products/grouped products/block_scaled products/quantize products/structured_engines products/structured_calls
